@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 // Lint rules can only be Bloblang, and only its core, which every build has.

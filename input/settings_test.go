@@ -9,7 +9,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/connectfilelog/connect-filelog/internal/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 // judge returns what lint and the constructor each say of some settings.

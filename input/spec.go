@@ -5,7 +5,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
 )
 
 const (

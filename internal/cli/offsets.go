@@ -15,9 +15,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 

@@ -17,10 +17,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 

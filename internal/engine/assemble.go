@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 // assembler builds a batch's messages. Wherever it can, a body is a slice of

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 )
 
 // commits is what the store has still to be told. One commit runs at a time.

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 // confirm checks by content that n still holds its generation, and brings the

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
 )
 
 // The simulation found each of these.

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/connectfilelog/connect-filelog/internal/identity"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
 )
 
 // live reports whether g still has the name under which it was found.

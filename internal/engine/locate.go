@@ -7,9 +7,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/connectfilelog/connect-filelog/internal/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 // settle decides what the names that were looked at add up to. Each step can

@@ -5,7 +5,7 @@ import (
 	"container/list"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 )
 
 // schedule is what is to be done, and when. A zero time means never.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/connectfilelog/connect-filelog/internal/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 // heir is a name that a selected file was renamed to, until it is looked at.

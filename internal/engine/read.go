@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
-	"github.com/connectfilelog/connect-filelog/internal/state"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 const (

@@ -22,10 +22,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 func TestMain(m *testing.M) {

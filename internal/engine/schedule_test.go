@@ -12,9 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/connectfilelog/connect-filelog/internal/format"
-	"github.com/connectfilelog/connect-filelog/internal/state"
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
 )
 
 // batches acknowledges all that comes, and returns each batch's file and size.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/watch"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
 )
 
 const (

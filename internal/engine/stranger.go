@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 // stranger is what is known of a file that holds no generation.

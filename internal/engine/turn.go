@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 // turn reads one batch of g, if nothing has to come first.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // wordEnd finds the first white space or stop.

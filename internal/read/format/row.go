@@ -3,8 +3,8 @@ package format
 import (
 	"fmt"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // bind gives each field to its column.

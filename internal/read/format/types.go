@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // TypeRule says which column types are allowed.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // Container is a set of the forms in which container runtimes wrap lines.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // Column is one entry of the columns setting.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // Expression computes a column from the row's others.

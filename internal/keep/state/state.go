@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/connectfilelog/connect-filelog/internal/frame"
-	"github.com/connectfilelog/connect-filelog/internal/identity"
-	"github.com/connectfilelog/connect-filelog/internal/source"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 

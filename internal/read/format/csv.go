@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // nullText is how ClickHouse's text formats write NULL.

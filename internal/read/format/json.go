@@ -1,7 +1,7 @@
 package format
 
 import (
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 func checkObject(record []byte) error {

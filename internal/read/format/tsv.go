@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // cutEscaped is bytes.Cut at the first separator that no backslash escapes.

@@ -3,7 +3,7 @@ package format
 import (
 	"bytes"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // collectionType is an Array or a Map, by its opening bracket.

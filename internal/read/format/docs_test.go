@@ -10,7 +10,7 @@ import (
 )
 
 func TestSamplesInTheDocsAreTrue(t *testing.T) {
-	page, err := os.ReadFile("../../docs/formats.md")
+	page, err := os.ReadFile("../../../docs/formats.md")
 	require.NoError(t, err)
 	samples := regexp.MustCompile("(?m)^\\| `([^`]+)`[^|]*\\| `([^`]+)` \\| `([^`]+)` \\|").FindAllStringSubmatch(string(page), -1)
 	require.Greater(t, len(samples), len(syntaxes)+10)

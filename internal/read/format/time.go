@@ -8,7 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // Named zones must work on a machine without a zone database.
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 const secondsPerDay = 24 * 60 * 60

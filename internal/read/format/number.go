@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/connectfilelog/connect-filelog/internal/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 )
 
 // numberText returns the text to read a number from. As in ClickHouse, true
