@@ -58,7 +58,7 @@ func (f *Framer) unwrap(line piece) {
 	s.seen = f.now
 	s.fragments.extend("", line, f.config.MaxSize)
 	if frag.last || line.repeat {
-		f.join(s.fragments.release())
+		f.text(s.fragments.release())
 	}
 }
 

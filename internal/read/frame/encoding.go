@@ -2,20 +2,28 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 )
 
-// Encoding is a stateless text encoding. The zero value is UTF-8.
+// Encoding is how a file's bytes make lines of text: a stateless text encoding,
+// and what ends a line. The zero value is UTF-8 with LF.
 type Encoding struct {
 	// Name is the WHATWG name, or "" for UTF-8.
 	Name    string
 	decoder encoding.Encoding
 	wideLF  []byte // LF in UTF-16. In all others it is one byte, and part of no character.
+	// delimiter is "" for LF. Otherwise ending is the same text, encoded.
+	delimiter string
+	ending    []byte
 }
 
 // ErrEncoding says which encodings are allowed.
@@ -37,11 +45,42 @@ func LookupEncoding(label string) (Encoding, error) {
 	case name == "utf-8":
 		return Encoding{}, nil
 	case name == "utf-16le":
-		return Encoding{name, decoder, []byte("\n\x00")}, nil
+		return Encoding{Name: name, decoder: decoder, wideLF: []byte("\n\x00")}, nil
 	case name == "utf-16be":
-		return Encoding{name, decoder, []byte("\x00\n")}, nil
+		return Encoding{Name: name, decoder: decoder, wideLF: []byte("\x00\n")}, nil
 	}
 	return Encoding{Name: name, decoder: decoder}, nil
+}
+
+const maxDelimiterLen = 16
+
+// WithDelimiter returns the encoding with lines that end in this text.
+func (e Encoding) WithDelimiter(text string) (Encoding, error) {
+	e.delimiter, e.ending = "", nil
+	switch {
+	case text == "\n":
+		return e, nil
+	case text == "" || len(text) > maxDelimiterLen || !utf8.ValidString(text) || len(text) > 1 && strings.Contains(text, "\x00"):
+		return e, errors.New(`use from 1 to 16 bytes of text in double quotes, such as "\r", or "\0" alone`)
+	case slices.Contains(twoByteEncodings, e.Name) && strings.ContainsFunc(text, func(r rune) bool { return r >= '0' }):
+		return e, fmt.Errorf("in %s it could be half of another character; use control characters", e.Name)
+	}
+	e.delimiter, e.ending = text, []byte(text)
+	if e.decoder == nil {
+		return e, nil
+	}
+	var err error
+	if e.ending, err = e.decoder.NewEncoder().Bytes(e.ending); err != nil {
+		return e, fmt.Errorf("use characters that %s has", e.Name)
+	}
+	return e, nil
+}
+
+var twoByteEncodings = []string{"big5", "euc-jp", "euc-kr", "gb18030", "gbk", "shift_jis"}
+
+// Delimiter returns the text that ends a line.
+func (e Encoding) Delimiter() string {
+	return cmp.Or(e.delimiter, "\n")
 }
 
 // MarkLen is the length of the longest byte order mark.
@@ -53,6 +92,7 @@ func (e Encoding) Detect(head []byte) (_ Encoding, mark int) {
 	for _, known := range [...]struct{ mark, label string }{{"\xef\xbb\xbf", ""}, {"\xff\xfe", "utf-16le"}, {"\xfe\xff", "utf-16be"}} {
 		if bytes.HasPrefix(head, []byte(known.mark)) {
 			marked, _ := LookupEncoding(known.label)
+			marked, _ = marked.WithDelimiter(e.Delimiter()) // Unicode has every character.
 			return marked, len(known.mark)
 		}
 		if len(head) < MarkLen && strings.HasPrefix(known.mark, string(head)) {
@@ -67,30 +107,49 @@ func (e *Encoding) unit() int {
 	return max(1, len(e.wideLF))
 }
 
-func (e *Encoding) indexLF(data []byte) int {
-	if e.wideLF == nil {
-		return bytes.IndexByte(data, '\n')
+var lf = []byte("\n")
+
+// lineEnd returns the bytes that end a line.
+func (e *Encoding) lineEnd() []byte {
+	switch {
+	case e.ending != nil:
+		return e.ending
+	case e.wideLF != nil:
+		return e.wideLF
 	}
+	return lf
+}
+
+// index finds the first wanted that begins at a code unit.
+func (e *Encoding) index(data, wanted []byte) int {
 	for from := 0; ; {
-		i := bytes.IndexByte(data[from:], '\n')
+		i := bytes.Index(data[from:], wanted)
 		if i < 0 {
 			return -1
 		}
-		if start := (from + i) &^ 1; bytes.HasPrefix(data[start:], e.wideLF) {
-			return start
+		if (from+i)%e.unit() == 0 {
+			return from + i
 		}
 		from += i + 1
 	}
 }
 
-func (e *Encoding) trimCR(line []byte) []byte {
-	cr := "\r"
-	if e.wideLF != nil {
-		if cr = "\r\x00"; e.wideLF[0] == 0 {
-			cr = "\x00\r"
-		}
+func (e *Encoding) cr() string {
+	switch {
+	case e.wideLF == nil:
+		return "\r"
+	case e.wideLF[0] == 0:
+		return "\x00\r"
 	}
-	return bytes.TrimSuffix(line, []byte(cr))
+	return "\r\x00"
+}
+
+// trimCR drops the CR of a CRLF.
+func (e *Encoding) trimCR(line []byte) []byte {
+	if e.ending != nil {
+		return line
+	}
+	return bytes.TrimSuffix(line, []byte(e.cr()))
 }
 
 // leadingNULs counts the bytes of the zero units at the start of data.
@@ -105,31 +164,32 @@ func (e *Encoding) trimNULs(data []byte) []byte {
 	return data[:n+n%e.unit()]
 }
 
-// LastLineEnd returns the offset after the last LF before end, or 0.
+// LastLineEnd returns the offset after the last line end before end, or 0.
 func (e Encoding) LastLineEnd(r io.ReaderAt, end int64) (int64, error) {
-	unit := e.unit()
-	for size := int64(4 << 10); end >= int64(unit); size = min(2*size, 1<<20) {
-		end -= end % int64(unit)
-		buf := make([]byte, min(end, size))
-		end -= int64(len(buf))
-		if n, err := r.ReadAt(buf, end); n < len(buf) {
+	ending := e.lineEnd()
+	end -= end % int64(e.unit())
+	for size := int64(4 << 10); end > 0; size = min(2*size, 1<<20) {
+		start := max(0, end-size)
+		buf := make([]byte, end-start)
+		if n, err := r.ReadAt(buf, start); n < len(buf) {
 			return 0, err
 		}
 		found := 0
-		for i := e.indexLF(buf); i >= 0; i = e.indexLF(buf[found:]) {
-			found += i + unit
+		for i := e.index(buf, ending); i >= 0; i = e.index(buf[found:], ending) {
+			found += i + len(ending)
 		}
-		if found > 0 {
-			return end + int64(found), nil
+		if found > 0 || start == 0 {
+			return start + int64(found), nil
 		}
+		end = start + int64(len(ending)-e.unit()) // A long line end may lie across two reads.
 	}
 	return 0, nil
 }
 
-// BeginsLine reports whether the line at offset starts there: nothing but an
-// LF, a NUL or a byte order mark lies just before it.
+// BeginsLine reports whether the line at offset starts there: nothing but a
+// line end, a NUL or a byte order mark lies just before it.
 func (e Encoding) BeginsLine(r io.ReaderAt, offset int64) (bool, error) {
-	before := make([]byte, min(offset, MarkLen))
+	before := make([]byte, min(offset, int64(max(MarkLen, len(e.lineEnd())))))
 	if n, err := r.ReadAt(before, offset-int64(len(before))); n < len(before) {
 		return false, err
 	}
@@ -139,6 +199,5 @@ func (e Encoding) BeginsLine(r io.ReaderAt, offset int64) (bool, error) {
 	if offset%int64(e.unit()) != 0 {
 		return false, nil
 	}
-	last := before[len(before)-e.unit():]
-	return e.indexLF(last) == 0 || e.leadingNULs(last) > 0, nil
+	return bytes.HasSuffix(before, e.lineEnd()) || e.leadingNULs(before[len(before)-e.unit():]) > 0, nil
 }

@@ -15,7 +15,7 @@ func (f *Framer) lastLine() piece {
 	return f.content(line)
 }
 
-// Unterminated reports whether the last line lacks its LF and has not gone out.
+// Unterminated reports whether the last line lacks its end and has not gone out.
 func (f *Framer) Unterminated() bool {
 	line := f.lastLine()
 	return len(line.data) > 0 && !f.wasSent(line)
@@ -59,7 +59,7 @@ func (f *Framer) Flush(out []Record) []Record {
 	}
 	for i := 0; f.joins && i < streamCount; i++ {
 		if s := &f.streams[i]; s.fragments.held {
-			f.join(s.fragments.release())
+			f.text(s.fragments.release())
 		}
 	}
 	for p := f.first(); p != nil; p = f.first() {
@@ -85,27 +85,41 @@ func (f *Framer) restore(before *[streamCount]stream) {
 	}
 }
 
-// Due returns when the next multiline record times out, or the zero time.
+// Due returns when something that waits times out next, or the zero time.
 func (f *Framer) Due() (due time.Time) {
 	if f.streams == nil || f.sent.Len > 0 && f.partial.held { // That record waits for its line.
 		return due
 	}
+	consider := func(at time.Time) {
+		if due.IsZero() || at.Before(due) {
+			due = at
+		}
+	}
 	for i := range f.streams {
-		if s := &f.streams[i]; s.record.held {
-			if at := s.seen.Add(f.config.Timeout); due.IsZero() || at.Before(due) {
-				due = at
-			}
+		s := &f.streams[i]
+		if s.record.held {
+			consider(s.seen.Add(f.config.Timeout))
+		}
+		if s.fragments.held && f.config.FragmentTimeout > 0 {
+			consider(s.seen.Add(f.config.FragmentTimeout))
 		}
 	}
 	return due
 }
 
-// Expire appends the multiline records that have timed out.
+// Expire appends the multiline records and fragments that have timed out.
 func (f *Framer) Expire(out []Record, now time.Time) []Record {
 	if due := f.Due(); due.IsZero() || due.After(now) {
 		return out
 	}
 	f.out = out
+	for i := range f.streams {
+		// A container that crashes in the middle of a line never completes it.
+		if s := &f.streams[i]; s.fragments.held && f.config.FragmentTimeout > 0 && now.Sub(s.seen) >= f.config.FragmentTimeout {
+			f.now = s.seen
+			f.text(s.fragments.release())
+		}
+	}
 	order := [...]*stream{&f.streams[noStream], &f.streams[stdout], &f.streams[stderr]}
 	slices.SortFunc(order[:], func(a, b *stream) int { return cmp.Compare(a.record.at, b.record.at) })
 	for _, s := range order {

@@ -3,6 +3,7 @@
 package frame
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"time"
@@ -15,9 +16,13 @@ type Config struct {
 	Encoding  Encoding
 	MaxSize   int
 	Container Container
-	// StartPattern turns multiline on, and Timeout ends its last record.
-	StartPattern *regexp.Regexp
-	Timeout      time.Duration
+	// FragmentTimeout, unless it is 0, releases a container's line whose last fragment never came.
+	FragmentTimeout time.Duration
+	StripANSI       bool
+	CommentPrefix   string
+	// Either pattern turns multiline on, and Timeout ends its last record.
+	StartPattern, EndPattern *regexp.Regexp
+	Timeout                  time.Duration
 	// Headed keeps multiline from joining anything to a file's header.
 	Headed bool
 	// Runs lets one Record stand for many lines that need no change, for a
@@ -25,10 +30,15 @@ type Config struct {
 	Runs bool
 }
 
+func (c *Config) multiline() bool {
+	return c.StartPattern != nil || c.EndPattern != nil
+}
+
 // Record is one line, or several that were joined.
 type Record struct {
 	// Data may be part of the chunk that was fed.
-	Data   []byte
+	Data []byte
+	// Offset is negative if the record began in an earlier file. See Inherit.
 	Offset int64
 	// More counts the records that follow the first in Data, each after an LF.
 	More int
@@ -85,7 +95,8 @@ type Framer struct {
 	// Until they are all behind, no offset after the restart's is known to be safe.
 	resumed Position
 
-	partial piece // the unterminated line, not decoded
+	partial piece  // the unterminated line, not decoded
+	edge    []byte // its last bytes, in which a long line end may have begun
 	streams *[streamCount]stream
 	done    [streamCount]int64
 	sent    Line
@@ -101,7 +112,8 @@ type Framer struct {
 // needs none.
 func New(config *Config, from Position, head []byte) *Framer {
 	f := &Framer{config: config, pos: from.Offset, resumed: from, done: from.Done, sent: from.Sent}
-	if f.joins = config.Container != NoContainer || config.StartPattern != nil; f.joins {
+	f.joins = config.Container != NoContainer || config.multiline()
+	if f.joins {
 		f.streams = new([streamCount]stream)
 	}
 	f.detect(head)
@@ -110,21 +122,32 @@ func New(config *Config, from Position, head []byte) *Framer {
 }
 
 func (f *Framer) detect(head []byte) (mark int) {
-	if f.enc, mark = f.config.Encoding.Detect(head); f.enc.decoder != nil {
+	f.enc, mark = f.config.Encoding.Detect(head)
+	f.decoder = nil
+	if f.enc.decoder != nil {
 		f.decoder = f.enc.decoder.NewDecoder()
-	} else {
-		f.decoder = nil
 	}
 	return mark
 }
 
 // Position returns where to go on from once all records so far are delivered.
 func (f *Framer) Position() Position {
-	p := Position{Offset: f.pos, Sent: f.sent}
+	p := f.PositionIn(0, f.pos)
+	p.Sent = f.sent
+	return p
+}
+
+// PositionIn is Position for the file of this size that begins at start, which
+// is negative for one that f has inherited from.
+func (f *Framer) PositionIn(start, size int64) Position {
+	p := Position{Offset: size}
 	for floor := range f.Floors {
-		p.Offset = min(p.Offset, floor)
+		p.Offset = min(p.Offset, max(0, floor-start))
 	}
 	for stream, end := range f.done {
+		if start < 0 {
+			end = min(end-start, size)
+		}
 		if end > p.Offset {
 			p.Done[stream] = end
 		}
@@ -169,11 +192,24 @@ func (f *Framer) held(yield func(*piece) bool) {
 // Buffered counts the bytes that wait in memory.
 func (f *Framer) Buffered() (n int) {
 	for p := range f.held {
-		n += len(p.data)
+		n += cap(p.data)
 	}
 	return n
 }
 
+// ErrTooLong marks a record that was cut.
+var ErrTooLong = errors.New("the record is longer than max_record_size")
+
 func (f *Framer) oversized() error {
-	return fmt.Errorf("the record is longer than max_record_size (%d bytes)", f.config.MaxSize)
+	return fmt.Errorf("%w (%d bytes)", ErrTooLong, f.config.MaxSize)
+}
+
+// SeesOnlyCRs reports whether the file so far is one line with CRs inside.
+func (f *Framer) SeesOnlyCRs() bool {
+	const sample = 64 << 10
+	if f.enc.ending != nil || !f.partial.held || f.partial.at > MarkLen {
+		return false
+	}
+	line := f.enc.trimCR(f.partial.data)
+	return f.enc.index(line[:min(len(line), sample)], []byte(f.enc.cr())) >= 0
 }

@@ -23,7 +23,13 @@ func TestMain(m *testing.M) {
 
 const stamp = "2026-01-01T00:00:00Z "
 
-var startsWithS = regexp.MustCompile("^S")
+var startsWithS, endsWithA = regexp.MustCompile("^S"), regexp.MustCompile("a$")
+
+func delimited(t require.TestingT, label, delimiter string) Encoding {
+	enc, err := encodingOf(t, label).WithDelimiter(delimiter)
+	require.NoError(t, err)
+	return enc
+}
 
 func encodingOf(t require.TestingT, label string) Encoding {
 	enc, err := LookupEncoding(label)
@@ -68,6 +74,14 @@ func TestRecords(t *testing.T) {
 		"utf-16 NULs": {Config{Encoding: encodingOf(t, "utf-16le")}, "\x00\x00\x00\x01\n\x00a\x00\x00\x00", []string{"2:\u0100", "6:a"}},
 		"shift_jis":   {Config{Encoding: encodingOf(t, "sjis")}, "\x93\x8c\x8b\x9e\nx\n", []string{"0:東京", "5:x"}},
 		"multiline":   {Config{StartPattern: startsWithS}, "\n a\nS1\n\n b\nS2\n", []string{"1: a", "4:S1\n\n b", "11:S2"}},
+		"power cut":   {data: "a\nto" + strings.Repeat("\x00", 16) + "b\nc" + strings.Repeat("\x00", 15) + "d\n", want: []string{"0:a", "2:to", "20:b", "22:c" + strings.Repeat("\x00", 15) + "d"}},
+		"CR":          {Config{Encoding: delimited(t, "", "\r")}, "a\rb\nc\r\rd", []string{"0:a", "2:b\nc", "7:d"}},
+		"NUL":         {Config{Encoding: delimited(t, "", "\x00")}, "a\r\x00\x00b\x00", []string{"0:a\r", "4:b"}},
+		"marked CRLF": {Config{Encoding: delimited(t, "", "\r\n")}, "\xff\xfea\x00\n\x00\r\x00\n\x00b\x00", []string{"2:a\n", "10:b"}},
+		"end pattern": {Config{EndPattern: endsWithA}, "\nx\n\nya\na\nz\n", []string{"1:x\n\nya", "7:a", "9:z"}},
+		"both ends":   {Config{StartPattern: startsWithS, EndPattern: endsWithA}, "S1\nS2\na\nb\n", []string{"0:S1", "3:S2\na", "8:b"}},
+		"comments":    {Config{StartPattern: startsWithS, CommentPrefix: "#", Headed: true}, "# x\nh\nb\n#a\nc\n", []string{"4:h", "6:b\nc"}},
+		"colours":     {Config{StartPattern: startsWithS, StripANSI: true}, "a\n\x1b[1;31mS\x1b[0m \xe9\x1b]8;;url\x07\n", []string{"0:a", "2:S \xe9"}},
 		"header":      {Config{StartPattern: startsWithS, Headed: true}, "sep=;\nh\na\nb\n", []string{"0:sep=;", "6:h", "8:a\nb"}},
 		"long join":   {Config{StartPattern: startsWithS, MaxSize: 4}, "S1\nab\ncd\nS2\n", []string{"0:S1\na!", "9:S2"}},
 		"cri": {Config{Container: AnyContainer}, stamp + "stdout P he\n" + stamp + "stderr F oops\njunk\n" + stamp + "stdout F llo\n" + stamp + "stdout F\n",
@@ -107,6 +121,48 @@ func TestEachStreamTimesOutByItself(t *testing.T) {
 	require.EqualValues(t, 33, f.Position().Offset)
 }
 
+func TestFragmentsThatAreNeverCompletedTimeOut(t *testing.T) {
+	f, start := New(&Config{MaxSize: 100, Container: CRI, FragmentTimeout: time.Second}, Position{}, nil), time.Now()
+	f.Feed(nil, Chunk{Data: []byte(stamp + "stderr P last words\n")}, 9, start)
+	f.Feed(nil, Chunk{Data: []byte(stamp + "stdout F other\n")}, 9, start.Add(time.Second-1))
+	require.Empty(t, f.Expire(nil, start.Add(time.Second-1)))
+	require.Equal(t, []string{"0:last words"}, show(f.Expire(nil, f.Due())))
+	require.False(t, f.Pending())
+}
+
+func TestARecordSpansTwoFiles(t *testing.T) {
+	config := &Config{MaxSize: 100, Container: CRI}
+	earlier, later := New(config, Position{}, nil), New(config, Position{}, nil)
+	require.Equal(t, []string{"0:a"}, show(feedAll(earlier, []byte(stamp+"stdout F a\n"+stamp+"stdout P b\n"+stamp+"stderr P c\n"))))
+	require.True(t, earlier.CanBequeath())
+	later.Inherit(earlier)
+	require.False(t, earlier.Pending())
+
+	data := []byte(stamp + "stderr F d\n")
+	require.Equal(t, []string{"-32:cd"}, show(feedAll(later, data)))
+	require.Equal(t, Position{Offset: 32, Done: [streamCount]int64{stderr: 96}}, later.PositionIn(-96, 96))
+	require.Equal(t, Position{Done: [streamCount]int64{stderr: 32}}, later.Position())
+
+	require.Equal(t, []string{"-64:be"}, show(feedAll(later, append(data, stamp+"stdout F e\n"...))))
+	require.Equal(t, Position{Offset: 96}, later.PositionIn(-96, 96))
+	require.Equal(t, Position{Offset: 64}, later.Position())
+}
+
+func TestOnlyCRs(t *testing.T) {
+	for data, want := range map[string]bool{"a\rb\r": true, "a\r": false, "first\na\rb": false} {
+		f := New(&Config{MaxSize: 100}, Position{}, nil)
+		feedAll(f, []byte(data))
+		require.Equal(t, want, f.SeesOnlyCRs(), "%q", data)
+	}
+}
+
+func TestDelimitersThatCannotWorkAreRefused(t *testing.T) {
+	for _, c := range [][2]string{{"", ""}, {"", "a\x00"}, {"", strings.Repeat("-", 17)}, {"shift_jis", "|"}, {"latin1", "東"}} {
+		_, err := encodingOf(t, c[0]).WithDelimiter(c[1])
+		require.Error(t, err, "%q", c)
+	}
+}
+
 func TestOffsetIsInsideNoRecordOfEitherStream(t *testing.T) {
 	data := []byte(stamp + "stdout P a\n" + stamp + "stderr P b\n" + stamp + "stdout F c\n")
 	f := New(&Config{MaxSize: 100, Container: CRI}, Position{}, nil)
@@ -140,11 +196,15 @@ func inPieces(config *Config, data []byte, next func() (size, limit int, restart
 
 func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		delimiter := rapid.SampledFrom([]string{"\n", "\n", "\r", "\x00", "\r\n", "\n\n"}).Draw(t, "delimiter")
 		config := &Config{
-			MaxSize:      rapid.SampledFrom([]int{4, 1000}).Draw(t, "max"),
-			Container:    rapid.SampledFrom([]Container{NoContainer, AnyContainer}).Draw(t, "container"),
-			StartPattern: rapid.SampledFrom([]*regexp.Regexp{nil, startsWithS}).Draw(t, "multiline"),
-			Encoding:     encodingOf(t, rapid.SampledFrom([]string{"", "utf-16le", "utf-16be", "gb18030"}).Draw(t, "encoding")),
+			EndPattern:    rapid.SampledFrom([]*regexp.Regexp{nil, nil, endsWithA}).Draw(t, "end"),
+			CommentPrefix: rapid.SampledFrom([]string{"", "a"}).Draw(t, "comment"),
+			StripANSI:     rapid.Bool().Draw(t, "ansi"),
+			MaxSize:       rapid.SampledFrom([]int{4, 1000}).Draw(t, "max"),
+			Container:     rapid.SampledFrom([]Container{NoContainer, AnyContainer}).Draw(t, "container"),
+			StartPattern:  rapid.SampledFrom([]*regexp.Regexp{nil, startsWithS}).Draw(t, "multiline"),
+			Encoding:      delimited(t, rapid.SampledFrom([]string{"", "utf-16le", "utf-16be", "gb18030"}).Draw(t, "encoding"), delimiter),
 		}
 		wrappers := []string{"%s"}
 		if config.Container != NoContainer {
@@ -154,7 +214,7 @@ func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 		var text strings.Builder
 		for range rapid.IntRange(0, 12).Draw(t, "lines") {
 			fmt.Fprintf(&text, rapid.SampledFrom(wrappers).Draw(t, "wrapper"), rapid.StringOfN(rapid.RuneFrom([]rune("Sa\x00東\u0a0a😀")), 0, 6, -1).Draw(t, "text"))
-			text.WriteString(rapid.SampledFrom([]string{"\n", "\n", "\r\n", ""}).Draw(t, "end"))
+			text.WriteString(rapid.SampledFrom([]string{delimiter, delimiter, "\r" + delimiter, "", "\x1b[0m" + delimiter, strings.Repeat("\x00", 15)}).Draw(t, "end"))
 		}
 		data := []byte(text.String())
 		if enc := config.Encoding; enc.decoder != nil {
@@ -178,6 +238,9 @@ func FuzzFramer(f *testing.F) {
 		config := &Config{MaxSize: 50, Container: Container(mode & 3)}
 		if mode&4 != 0 {
 			config.StartPattern = startsWithS
+		}
+		if mode&8 != 0 {
+			config.EndPattern, config.CommentPrefix, config.StripANSI, config.Encoding = endsWithA, "#", true, delimited(t, "", "\r\n")
 		}
 		whole, calls := New(config, Position{}, nil), 0
 		require.Equal(t, show(whole.Flush(feedAll(whole, data))), show(inPieces(config, data, func() (int, int, bool) {

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"regexp"
 	"time"
 )
 
@@ -76,26 +77,56 @@ func (p *piece) release() piece {
 	return released
 }
 
-// join takes a whole line of a stream.
-func (f *Framer) join(line piece) {
+// ansiCode is a control sequence, such as a colour, or a title or link up to its end.
+var ansiCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\([0-B])`)
+
+// text takes a whole line as its program wrote it.
+func (f *Framer) text(line piece) {
+	if f.config.StripANSI && bytes.IndexByte(line.data, 0x1b) >= 0 {
+		line.data = ansiCode.ReplaceAll(line.data, nil)
+	}
+	prefix := f.config.CommentPrefix
+	comment := prefix != "" && len(line.data) >= len(prefix) && string(line.data[:len(prefix)]) == prefix
+	if comment { // It stays as an empty piece, so that no offset falls among its fragments.
+		line.data, line.over = nil, false
+	}
+	if !f.joins {
+		f.emit(line)
+		return
+	}
 	s := &f.streams[line.stream]
 	s.seen = f.now
 	switch {
-	case f.config.StartPattern == nil || line.at == f.headerAt:
-		if line.at == f.headerAt && (len(line.data) == 0 || bytes.HasPrefix(line.data, []byte("sep="))) {
+	case line.at == f.headerAt:
+		if len(line.data) == 0 || bytes.HasPrefix(line.data, []byte("sep=")) {
 			f.headerAt = line.end
 		}
 		f.emit(line)
-		return
-	case s.record.held && f.config.StartPattern.Match(line.data):
+	case !f.config.multiline() || !s.record.held && len(line.data) == 0 && (comment || !matches(f.config.StartPattern, nil)):
+		f.emit(line)
+	default:
+		f.join(s, line, comment)
+	}
+}
+
+func matches(pattern *regexp.Regexp, line []byte) bool {
+	return pattern != nil && pattern.Match(line)
+}
+
+// join adds a line to the stream's multiline record, or begins the next with it.
+func (f *Framer) join(s *stream, line piece, comment bool) {
+	switch {
+	case comment:
+		s.record.extend("", line, f.config.MaxSize)
+	case s.record.held && matches(f.config.StartPattern, line.data):
 		// The line is held first, since emitting moves the floors of what is.
 		ended := s.record.release()
 		s.record.extend("", line, 0)
 		f.emit(ended)
-	case s.record.held || len(line.data) > 0 || f.config.StartPattern.Match(nil):
+	default:
 		s.record.extend("\n", line, f.config.MaxSize)
 	}
-	if line.repeat && s.record.held {
+	if line.repeat || !comment && matches(f.config.EndPattern, line.data) {
 		f.emit(s.record.release())
 	}
 }

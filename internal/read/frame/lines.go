@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -15,7 +16,15 @@ type Chunk struct {
 	More bool
 	// Settled says that NULs at the end of Data will not be replaced.
 	Settled bool
+	// NoNULs promises that Data has none before those, which saves looking for them.
+	NoNULs bool
 }
+
+// A power cut leaves a file longer than what reached the disk, with NULs for
+// the rest. So a run of tornRun of them ends a line.
+const tornRun = 16
+
+var nuls [2 * tornRun]byte
 
 // Feed appends records to out until it holds limit, and returns how much of
 // the chunk it consumed. The rest must be fed again.
@@ -26,43 +35,91 @@ func (f *Framer) Feed(out []Record, c Chunk, limit int, now time.Time) (_ []Reco
 		if mark < 0 {
 			return out, 0
 		}
-		if data, f.pos = data[mark:], int64(mark); f.config.Headed {
+		data, f.pos = data[mark:], int64(mark)
+		if f.config.Headed {
 			f.headerAt = f.pos
 		}
 	}
-	unit := f.enc.unit()
-	if data = data[:len(data)-len(data)%unit]; !c.Settled {
-		data = f.enc.trimNULs(data)
-	}
+	data = f.withoutOpenNULs(data[:len(data)-len(data)%f.enc.unit()], c)
+	mayBeTorn := (c.Settled || !c.NoNULs) && bytes.IndexByte(data, 0) >= 0
 	f.out, f.now = out, now
 	for len(data) > 0 && len(f.out) < limit {
 		if !f.partial.held {
-			if data, limit = f.plainLines(data, limit); len(data) == 0 || len(f.out) >= limit {
+			if !mayBeTorn {
+				data, limit = f.plainLines(data, limit)
+			}
+			if len(data) == 0 || len(f.out) >= limit {
 				break
 			}
 			n := f.enc.leadingNULs(data)
 			data, f.pos = data[n:], f.pos+int64(n)
 		}
-		i := f.enc.indexLF(data)
-		if i < 0 {
+		end, next, found := f.findLineEnd(data, mayBeTorn)
+		if !found {
 			if len(data) > 0 && (!c.More || f.pos == start) {
 				f.hold(data)
 			}
 			break
 		}
-		line := piece{data: data[:i], at: f.pos, floor: f.floorAt(f.pos)}
-		if f.partial.held {
-			f.hold(data[:i])
-			line, f.partial = f.partial, piece{}
-		}
-		data, f.pos = data[i+unit:], max(line.end, line.at+int64(len(line.data)))+int64(unit)
-		line.end = f.pos
+		after := f.pos + int64(next)
+		line := f.completeLine(data, end)
+		data, f.pos, line.end = data[next:], after, after
 		f.line(line)
 	}
 	for p := range f.held {
 		p.own()
 	}
 	return f.take(), int(f.pos - start)
+}
+
+// withoutOpenNULs cuts off the NULs at the end of data whose meaning is still
+// open: a writer may fill them in, or they may begin a torn line's run.
+func (f *Framer) withoutOpenNULs(data []byte, c Chunk) []byte {
+	kept := f.enc.trimNULs(data)
+	switch {
+	case len(kept) == len(data) || c.Settled && (!c.More || len(data)-len(kept) >= tornRun*f.enc.unit()):
+		return data
+	case f.enc.delimiter == "\x00" && (len(kept) > 0 || f.partial.held):
+		return data[:len(kept)+f.enc.unit()]
+	}
+	return kept
+}
+
+// findLineEnd returns where in data the current line ends and the next begins.
+// end is negative if a long line end began in the part that is held.
+func (f *Framer) findLineEnd(data []byte, mayBeTorn bool) (end, next int, found bool) {
+	ending := f.enc.lineEnd()
+	if f.partial.held && len(f.edge) > 0 {
+		seam := slices.Concat(f.edge, data[:min(len(data), len(ending))])
+		if i := f.enc.index(seam, ending); 0 <= i && i < len(f.edge) {
+			return i - len(f.edge), i - len(f.edge) + len(ending), true
+		}
+	}
+	line := data
+	end = f.enc.index(data, ending)
+	if end >= 0 {
+		line = data[:end]
+	}
+	if mayBeTorn {
+		if i := f.enc.index(line, nuls[:tornRun*f.enc.unit()]); i >= 0 {
+			return i, i + tornRun*f.enc.unit(), true
+		}
+	}
+	return end, end + len(ending), end >= 0
+}
+
+// completeLine returns the line that ends at data[end], with its start if that is held.
+func (f *Framer) completeLine(data []byte, end int) piece {
+	if !f.partial.held {
+		return piece{data: data[:end], at: f.pos, floor: f.floorAt(f.pos)}
+	}
+	length := f.pos + int64(end) - f.partial.at
+	f.hold(data[:max(0, end)])
+	line := f.partial.release()
+	if length <= int64(len(line.data)) {
+		line.data, line.over = line.data[:length], false
+	}
+	return line
 }
 
 func (f *Framer) take() []Record {
@@ -74,7 +131,7 @@ func (f *Framer) take() []Record {
 // plainLines is the fast path: it takes lines for as long as each is a record
 // as it stands, and returns the rest, and the limit less what runs have used.
 func (f *Framer) plainLines(data []byte, limit int) ([]byte, int) {
-	if f.joins || f.decoder != nil || f.sent.Len > 0 {
+	if f.joins || f.decoder != nil || f.sent.Len > 0 || f.enc.ending != nil || f.config.StripANSI || f.config.CommentPrefix != "" {
 		return data, limit
 	}
 	out, pos, maxSize := f.out, f.pos, f.config.MaxSize
@@ -90,7 +147,7 @@ func (f *Framer) plainLines(data []byte, limit int) ([]byte, int) {
 		if i > 0 && data[i-1] == '\r' {
 			end--
 		}
-		if end <= 0 || end > maxSize || data[0] == 0 {
+		if end <= 0 || end > maxSize {
 			break
 		}
 		out = append(out, Record{Data: data[:end], Offset: pos})
@@ -105,7 +162,7 @@ func run(data []byte, limit, maxSize int) (lines, size int) {
 	for ; lines < limit; lines++ {
 		rest := data[size:]
 		i := bytes.IndexByte(rest, '\n')
-		if i <= 0 || i > maxSize || rest[0] == 0 || rest[i-1] == '\r' {
+		if i <= 0 || i > maxSize || rest[i-1] == '\r' {
 			break
 		}
 		size += i + 1
@@ -126,7 +183,11 @@ func (f *Framer) Skip(n int64) (skipped int64) {
 // hold adds to the unterminated line.
 func (f *Framer) hold(data []byte) {
 	if !f.partial.held {
-		f.partial = piece{held: true, owned: true, at: f.pos, floor: f.floorAt(f.pos)}
+		f.partial, f.edge = piece{held: true, owned: true, at: f.pos, floor: f.floorAt(f.pos)}, nil
+	}
+	if keep := len(f.enc.lineEnd()) - f.enc.unit(); keep > 0 {
+		f.edge = append(f.edge, data[max(0, len(data)-keep):]...)
+		f.edge = f.edge[max(0, len(f.edge)-keep):]
 	}
 	f.partial.add(data, f.rawLimit())
 	f.pos += int64(len(data))
@@ -166,7 +227,7 @@ func (f *Framer) wasSent(line piece) bool {
 	return f.sent.Len == int64(len(line.data)) && f.sent == identify(line)
 }
 
-// line takes a raw line without its LF.
+// line takes a raw line without its end.
 func (f *Framer) line(line piece) {
 	line = f.content(line)
 	if f.sent.Len > 0 && line.end > f.sent.At {
@@ -176,12 +237,9 @@ func (f *Framer) line(line piece) {
 		// These decoders replace what is invalid, and never fail.
 		line.data, _ = f.decoder.Bytes(line.data)
 	}
-	switch {
-	case f.config.Container != NoContainer:
+	if f.config.Container != NoContainer {
 		f.unwrap(line)
-	case f.joins:
-		f.join(line)
-	default:
-		f.emit(line)
+	} else {
+		f.text(line)
 	}
 }
