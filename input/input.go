@@ -14,6 +14,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/settings"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
@@ -34,9 +35,9 @@ type filelog struct {
 	report   *reporter
 	out      *deliveries
 	replay   bool
-	paths    []string
 	claim    claim
-	life     sync.Mutex // keeps Connect and Close apart
+	tenure   tenure
+	life     sync.Mutex // keeps the constructor, Connect and Close apart
 	started  bool
 	closed   chan struct{}
 	watching sync.WaitGroup
@@ -50,7 +51,7 @@ func constructor(stores stores) service.BatchInputConstructor {
 			return nil, err
 		}
 		in := &filelog{report: newReporter(res), out: newDeliveries(), replay: s.Replay, closed: make(chan struct{})}
-		if err := in.open(stores, s.Engine, res.Label()); err != nil {
+		if err := in.open(stores, s.Engine, res); err != nil {
 			return nil, err
 		}
 		return in, nil
@@ -65,6 +66,7 @@ func (in *filelog) Connect(context.Context) error {
 	}
 	if !in.started {
 		in.started = true
+		in.tenure.advance(connected)
 		in.engine.Start()
 		in.observe()
 		in.watching.Go(in.watch)
@@ -99,22 +101,24 @@ func (in *filelog) observe() {
 }
 
 func (in *filelog) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
+	in.tenure.noteAsked()
 	d, err := in.next(ctx)
 	if errors.Is(err, io.EOF) {
 		return nil, nil, service.ErrEndOfInput
 	} else if err != nil {
 		return nil, nil, err
 	}
+	in.tenure.advance(offered)
 	return messages(d.batch), func(_ context.Context, rejection error) error {
 		switch {
 		case rejection == nil:
-			in.out.finish(d)
+			in.out.finish(d, d.batch.Ack)
 		// Shutting down rejects batches too, and those must be read again.
 		case in.replay || ctx.Err() != nil:
 			in.out.reject(d)
 		default:
 			in.report.dropped(d.batch, rejection)
-			in.out.finish(d)
+			in.out.finish(d, d.batch.Drop)
 		}
 		return nil
 	}, nil
@@ -137,10 +141,10 @@ func (in *filelog) next(ctx context.Context) (*delivery, error) {
 				return nil, io.EOF
 			}
 		}
-		batch, err := in.engine.Next(ctx, in.out.rejected)
+		b, err := in.engine.Next(ctx, in.out.rejected)
 		if err == nil {
-			return in.out.begin(batch), nil
-		} else if !errors.Is(err, engine.ErrInterrupted) {
+			return in.out.begin(b), nil
+		} else if !errors.Is(err, batch.ErrInterrupted) {
 			return nil, err
 		}
 	}

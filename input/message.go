@@ -3,12 +3,12 @@ package input
 import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 // messages builds a batch anew for each sending, since the pipeline may have
 // changed the messages of the last.
-func messages(b *engine.Batch) service.MessageBatch {
+func messages(b *batch.Batch) service.MessageBatch {
 	var id, path, filename any = b.FileID, b.Path, b.Filename // Boxed once, not for each message.
 	batch := make(service.MessageBatch, len(b.Messages))
 	all := make([]service.Message, len(b.Messages)) // One allocation, not one for each.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 
 // delivery is a batch from its first sending to its ack.
 type delivery struct {
-	batch   *engine.Batch
+	batch   *batch.Batch
 	number  int
 	since   time.Time
 	backoff time.Duration
@@ -40,26 +40,27 @@ func newDeliveries() *deliveries {
 	return &deliveries{rejected: make(chan struct{}, 1)}
 }
 
-func (ds *deliveries) begin(batch *engine.Batch) *delivery {
+func (ds *deliveries) begin(b *batch.Batch) *delivery {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	ds.count++
-	d := &delivery{batch: batch, number: ds.count, since: time.Now()}
+	d := &delivery{batch: b, number: ds.count, since: time.Now()}
 	d.place = ds.unacked.PushBack(d)
 	return d
 }
 
-func (ds *deliveries) finish(d *delivery) {
+// finish ends a delivery with its batch's Ack or Drop.
+func (ds *deliveries) finish(d *delivery, end func()) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	ds.finishLocked(d)
+	ds.finishLocked(d, end)
 }
 
-func (ds *deliveries) finishLocked(d *delivery) {
+func (ds *deliveries) finishLocked(d *delivery, end func()) {
 	if d.place != nil {
 		ds.unacked.Remove(d.place)
 		d.place = nil
-		d.batch.Ack()
+		end()
 	}
 }
 
@@ -89,7 +90,7 @@ func (ds *deliveries) nextReplay() (_ *delivery, wait time.Duration) {
 		if ds.replays = slices.Delete(ds.replays, 0, 1); !d.batch.Obsolete() {
 			return d, 0
 		}
-		ds.finishLocked(d)
+		ds.finishLocked(d, d.batch.Ack)
 	}
 	return nil, 0
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
-	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 const (
@@ -22,15 +23,8 @@ const (
 	backfillBytes = 1 << 20
 )
 
-var counterNames = [engine.CounterCount]string{
-	engine.ReadBytes:    "filelog_read_bytes_total",
-	engine.Truncations:  "filelog_truncations_total",
-	engine.LostBytes:    "filelog_lost_bytes_total",
-	engine.OpenErrors:   "filelog_open_errors_total",
-	engine.CommitErrors: "filelog_commit_errors_total",
-}
-
 type logger interface {
+	Debugf(template string, args ...any)
 	Infof(template string, args ...any)
 	Warnf(template string, args ...any)
 	Errorf(template string, args ...any)
@@ -38,17 +32,19 @@ type logger interface {
 
 // reporter turns the engine's events into logs and metrics.
 type reporter struct {
-	log                          logger
-	counters                     [engine.CounterCount]*service.MetricCounter
-	bad, droppedRecords          *service.MetricCounter
-	lag, files, open, oldestWait *service.MetricGauge
+	log                               logger
+	readBytes, truncations, lostBytes *service.MetricCounter
+	openErrors, commitErrors          *service.MetricCounter
+	bad, droppedRecords               *service.MetricCounter
+	lag, files, open, oldestWait      *service.MetricGauge
 
 	mu     sync.Mutex
 	floods map[flood]*quota
 
 	// These belong to observe.
-	warnedAt time.Time
-	backfill backfill
+	bytesCounted int64
+	warnedAt     time.Time
+	backfill     backfill
 }
 
 type flood struct{ path, what string }
@@ -66,51 +62,72 @@ type backfill struct {
 
 func newReporter(res *service.Resources) *reporter {
 	m := res.Metrics()
-	r := &reporter{
+	counter := func(name string) *service.MetricCounter {
+		c := m.NewCounter("filelog_" + name + "_total")
+		c.Incr(0) // An alert on an increase needs a series that was 0 before.
+		return c
+	}
+	return &reporter{
 		log: res.Logger(), floods: map[flood]*quota{},
-		bad: m.NewCounter("filelog_bad_records_total"), droppedRecords: m.NewCounter("filelog_dropped_records_total"),
+		readBytes: counter("read_bytes"), truncations: counter("truncations"), lostBytes: counter("lost_bytes"),
+		openErrors: counter("open_errors"), commitErrors: counter("commit_errors"),
+		bad: counter("bad_records"), droppedRecords: counter("dropped_records"),
 		lag: m.NewGauge("filelog_lag_bytes"), files: m.NewGauge("filelog_files"),
 		open: m.NewGauge("filelog_open_files"), oldestWait: m.NewGauge("filelog_oldest_unacked_seconds"),
 	}
-	for i, name := range counterNames {
-		r.counters[i] = m.NewCounter(name)
-	}
-	// An alert on an increase needs a series that was 0 before.
-	for _, counter := range append(r.counters[:], r.bad, r.droppedRecords) {
-		counter.Incr(0)
-	}
-	return r
 }
 
-func (r *reporter) Log(level slog.Level, message string) {
-	switch {
+// take is an event.Sink.
+func (r *reporter) take(e event.Event) {
+	r.count(e)
+	switch level := event.Level(e); {
+	case level == event.Unlogged || r.isFlood(e):
+		return
 	case level >= slog.LevelError:
-		r.log.Errorf("%s", message)
+		r.log.Errorf("%s", event.Describe(e))
 	case level >= slog.LevelWarn:
-		r.log.Warnf("%s", message)
+		r.log.Warnf("%s", event.Describe(e))
+	case level >= slog.LevelInfo:
+		r.log.Infof("%s", event.Describe(e))
 	default:
-		r.log.Infof("%s", message)
+		r.log.Debugf("%s", event.Describe(e))
 	}
 }
 
-func (r *reporter) Count(counter engine.Counter, n int64) {
-	r.counters[counter].Incr(n)
-}
-
-func (r *reporter) BadRecord(path string, offset int64, cause error, skipped bool) {
-	if r.bad.Incr(1); skipped && r.allow(flood{path, "bad records"}) {
-		r.log.Errorf("Skipped a bad record in %q at offset %d: %v", path, offset, cause)
+func (r *reporter) count(e event.Event) {
+	switch e := e.(type) {
+	case event.Truncated:
+		r.truncations.Incr(1)
+	case event.Lost:
+		r.lostBytes.Incr(e.Bytes)
+	case event.Unreadable, event.Damaged:
+		r.openErrors.Incr(1)
+	case event.CommitFailed:
+		r.commitErrors.Incr(1)
+	case event.BadRecord:
+		r.bad.Incr(1)
+	case event.Dropped:
+		r.droppedRecords.Incr(int64(e.Records))
 	}
 }
 
-func (r *reporter) dropped(b *engine.Batch, cause error) {
+// isFlood counts an event against its file's quota of lines, and reports whether that is used up.
+func (r *reporter) isFlood(e event.Event) bool {
+	switch e := e.(type) {
+	case event.BadRecord:
+		return !r.allow(flood{e.Path, "bad records"})
+	case event.Dropped:
+		return !r.allow(flood{e.Path, "dropped batches"})
+	}
+	return false
+}
+
+func (r *reporter) dropped(b *batch.Batch, cause error) {
 	records := 0
 	for _, m := range b.Messages {
 		records += max(1, m.Records)
 	}
-	if r.droppedRecords.Incr(int64(records)); r.allow(flood{b.Path, "dropped batches"}) {
-		r.log.Errorf("Dropped %d records of %q from offset %d, which the output rejected: %s", records, b.Path, b.Messages[0].Offset, quote.Text(cause.Error()))
-	}
+	r.take(event.Dropped{Path: b.Path, Offset: b.Messages[0].Offset, Records: records, Err: cause})
 }
 
 func (r *reporter) allow(f flood) bool {
@@ -138,6 +155,8 @@ func (r *reporter) sumUp(before time.Time) {
 }
 
 func (r *reporter) setGauges(stats engine.Stats, waited time.Duration) {
+	r.readBytes.Incr(stats.BytesRead - r.bytesCounted)
+	r.bytesCounted = stats.BytesRead
 	r.lag.Set(stats.Lag)
 	r.files.Set(stats.Files)
 	r.open.Set(stats.OpenFiles)

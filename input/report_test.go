@@ -10,11 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 type lines []string
 
 func (l *lines) Infof(format string, args ...any)  { *l = append(*l, fmt.Sprintf(format, args...)) }
+func (l *lines) Debugf(string, ...any)             {}
 func (l *lines) Warnf(format string, args ...any)  { l.Infof(format, args...) }
 func (l *lines) Errorf(format string, args ...any) { l.Infof(format, args...) }
 
@@ -27,9 +31,9 @@ func recording() (*reporter, *lines) {
 func TestAFloodOfBadRecordsIsSummedUp(t *testing.T) {
 	r, logged := recording()
 	for offset := range int64(1000) {
-		r.BadRecord("a", offset, errors.New("junk"), true)
+		r.take(event.BadRecord{Path: "a", Offset: offset, Err: errors.New("junk"), Skipped: true})
 	}
-	r.BadRecord("b", 0, errors.New("junk"), true)
+	r.take(event.BadRecord{Path: "b", Err: errors.New("junk"), Skipped: true})
 	r.observe(time.Now().Add(period), engine.Stats{}, nil)
 	require.Len(t, *logged, 5)
 	require.Equal(t, lines{`Skipped a bad record in "b" at offset 0: junk`, `997 more bad records of "a" were not logged.`}, (*logged)[3:])
@@ -37,7 +41,7 @@ func TestAFloodOfBadRecordsIsSummedUp(t *testing.T) {
 
 func TestALateAckIsLoggedOnceAMinute(t *testing.T) {
 	r, logged := recording()
-	d := &delivery{since: time.Now(), batch: &engine.Batch{Path: "a", Messages: []engine.Message{{Offset: 7}}}}
+	d := &delivery{since: time.Now(), batch: &batch.Batch{Path: "a", Messages: []batch.Message{{Offset: 7}}}}
 	for seconds := range 120 {
 		r.observe(d.since.Add(time.Duration(seconds)*time.Second), engine.Stats{}, d)
 	}
@@ -49,10 +53,10 @@ func TestOnlyABackfillLogsProgress(t *testing.T) {
 	r, logged := recording()
 	start := time.Now()
 	for s := range int64(26) {
-		r.observe(start.Add(time.Duration(s)*time.Second), engine.Stats{Lag: (25 - s) << 20, Acked: s << 20}, nil)
+		r.observe(start.Add(time.Duration(s)*time.Second), engine.Stats{Totals: ledger.Totals{Lag: (25 - s) << 20, Acked: s << 20}}, nil)
 	}
 	for s := int64(26); s < 100; s++ { // Busy, and keeping up.
-		r.observe(start.Add(time.Duration(s)*time.Second), engine.Stats{Lag: 2 << 20, Acked: s << 22}, nil)
+		r.observe(start.Add(time.Duration(s)*time.Second), engine.Stats{Totals: ledger.Totals{Lag: 2 << 20, Acked: s << 22}}, nil)
 	}
 	require.Equal(t, lines{
 		"Backfill progress: 10 MiB done, 15 MiB left, at 1.0 MiB/s.",

@@ -1,16 +1,10 @@
 package input
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 
-	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
@@ -56,56 +50,4 @@ func (*customStores) locate(metadataDir, hash string) (key, _ string, _ error) {
 
 func (c *customStores) open(key string) (tracker.Store, error) {
 	return c.opener(key)
-}
-
-type claim struct {
-	stores stores
-	key    string
-}
-
-// holders is the open inputs of this process. When a reload fails, Benthos
-// never closes the input that it has built, so the next one has to.
-var holders = struct {
-	sync.Mutex
-	of map[claim]*filelog
-}{of: map[claim]*filelog{}}
-
-// open locks and loads the input's state.
-func (in *filelog) open(stores stores, cfg engine.Config, label string) error {
-	in.paths = slices.Compact(slices.Sorted(slices.Values(cfg.Paths.Patterns())))
-	hash := sha256.Sum256([]byte(label + "\x00" + strings.Join(in.paths, "\x00")))
-	key, dir, err := stores.locate(cfg.MetadataDir, fmt.Sprintf("%x", hash[:8]))
-	if err != nil {
-		return fmt.Errorf("metadata_dir: %w", err)
-	}
-	in.claim, cfg.MetadataDir = claim{stores, key}, dir
-
-	holders.Lock()
-	defer holders.Unlock()
-	if earlier := holders.of[in.claim]; earlier != nil {
-		if !slices.Equal(earlier.paths, in.paths) {
-			return fmt.Errorf("metadata_dir: %s is in use by another filelog input, with other paths", key)
-		}
-		earlier.report.log.Warnf("This input ends, since a new one with the same paths takes over its offsets in %s.", key)
-		earlier.shutDown()
-		delete(holders.of, in.claim)
-	}
-	store, err := stores.open(key)
-	if err != nil {
-		return fmt.Errorf("metadata_dir: %w", err)
-	}
-	if in.engine, err = engine.New(cfg, store, in.report); err != nil {
-		return errors.Join(err, store.Close())
-	}
-	holders.of[in.claim] = in
-	in.report.log.Infof("Offsets are kept in %s", key)
-	return nil
-}
-
-func (in *filelog) unclaim() {
-	holders.Lock()
-	defer holders.Unlock()
-	if holders.of[in.claim] == in {
-		delete(holders.of, in.claim)
-	}
 }

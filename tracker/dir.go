@@ -25,6 +25,15 @@ const (
 // OpenDir opens the default Store: a checksummed journal in dir, which it
 // creates if need be and locks against a second user.
 func OpenDir(dir string) (Store, error) {
+	lock, err := lockDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &dirStore{dir: dir, disk: osDisk(dir), lock: lock}, nil
+}
+
+// lockDir makes dir if need be.
+func lockDir(dir string) (*flock.Flock, error) {
 	if err := makeDir(filepath.Clean(dir)); err != nil {
 		return nil, err
 	}
@@ -36,7 +45,26 @@ func OpenDir(dir string) (Store, error) {
 	if !locked {
 		return nil, fmt.Errorf("%s is in use by another filelog input", dir)
 	}
-	return &dirStore{dir: dir, disk: osDisk(dir), unlock: lock.Close}, nil
+	return lock, nil
+}
+
+// heal makes and locks the directory again if it was deleted, and has the journal written anew.
+func (s *dirStore) heal() error {
+	if s.lock == nil {
+		return nil
+	}
+	held, heldErr := s.lock.Stat()
+	if named, err := os.Stat(s.lock.Path()); err == nil && heldErr == nil && os.SameFile(held, named) {
+		return nil
+	}
+	s.size = 0
+	lock, err := lockDir(s.dir)
+	if err != nil {
+		return err
+	}
+	_ = s.lock.Close() // Its file is gone, so it locks nobody out.
+	s.lock = lock
+	return nil
 }
 
 // ReadDir returns what Load would for the Store in dir, without locking or
@@ -51,9 +79,9 @@ func ReadDir(dir string) (map[string][]byte, error) {
 }
 
 type dirStore struct {
-	dir    string
-	disk   disk
-	unlock func() error
+	dir  string
+	disk disk
+	lock *flock.Flock // nil on a disk that a test has made up
 
 	values map[string][]byte
 	live   int // bytes that the lines of values take
@@ -119,6 +147,9 @@ func (s *dirStore) Commit(_ context.Context, changes map[string][]byte) error {
 		added += lineLen(key, value)
 	}
 	s.apply(changes)
+	if err := s.heal(); err != nil {
+		return err
+	}
 	size := s.size
 	s.size = 0 // After a failed write or sync, nothing is known of the file.
 	if size == 0 || size+added > 2*s.live+journalSlack {
@@ -162,5 +193,5 @@ func appendLines(dst []byte, values map[string][]byte) []byte {
 }
 
 func (s *dirStore) Close() error {
-	return s.unlock()
+	return s.lock.Close()
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -14,9 +15,11 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/cli"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 func main() {
+	source.WhileHeavy = runtime.GC
 	version, built := cli.Version()
 	service.RunCLI(context.Background(),
 		service.CLIOptSetBinaryName("connect-filelog"),

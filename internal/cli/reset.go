@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
-	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 func resetCommand() *cli.Command {
@@ -48,18 +48,19 @@ func reset(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	defer files.close()
 	moves, what := map[string]state.Checkpoint{}, ""
 	if c.IsSet("file") {
-		t, err := named(files, c.String("file"))
+		t, err := named(files.all, c.String("file"))
 		if err != nil {
 			return err
 		}
-		if moves[t.id], err = destination(c, t); err != nil {
+		if moves[t.id], err = destination(c, t, files.delimiter); err != nil {
 			return fmt.Errorf("%s: %w", printable(string(t.Path)), err)
 		}
 		what = fmt.Sprintf("%s to offset %d", printable(string(t.Path)), moves[t.id].Offset)
 	} else {
-		for _, t := range files {
+		for _, t := range files.all {
 			if !t.Gone {
 				moves[t.id] = state.Checkpoint{}
 			}
@@ -92,7 +93,7 @@ func named(files []tracked, name string) (tracked, error) {
 }
 
 // destination checks the place that the flags ask for against the file.
-func destination(c *cli.Context, t tracked) (to state.Checkpoint, err error) {
+func destination(c *cli.Context, t tracked, delimiter string) (to state.Checkpoint, err error) {
 	if c.IsSet("offset") {
 		// The flag package would read a leading zero as octal.
 		if to.Offset, err = strconv.ParseInt(c.String("offset"), 10, 64); err != nil || to.Offset < 0 {
@@ -102,15 +103,16 @@ func destination(c *cli.Context, t tracked) (to state.Checkpoint, err error) {
 	if to.Offset == 0 && !c.Bool("to-end") {
 		return to, nil
 	}
-	finder := newFinder()
-	defer finder.pool.Close()
-	content, size, err := finder.open(t)
-	if errors.Is(err, source.ErrGone) {
+	content, size, err := t.open()
+	if errors.Is(err, disk.ErrGone) {
 		return to, errors.New("it was removed or replaced since the last commit; the input has to see that first")
 	} else if err != nil {
 		return to, err
 	}
 	encoding, err := frame.LookupEncoding(t.Encoding)
+	if err == nil {
+		encoding, err = encoding.WithDelimiter(delimiter)
+	}
 	switch begins := false; {
 	case err != nil:
 	case c.Bool("to-end") && t.IsArchive():
@@ -125,7 +127,7 @@ func destination(c *cli.Context, t tracked) (to state.Checkpoint, err error) {
 		}
 	}
 	if err == nil {
-		to.Tail, err = identity.ReadTail(content, to.Offset)
+		to.Tail, err = window.ReadTail(content, to.Offset)
 	}
 	return to, err
 }

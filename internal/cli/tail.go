@@ -17,8 +17,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/tracker"
@@ -48,7 +50,7 @@ exit status 1, and is not consumed. Examples:
 
 func tailConfig(c *cli.Context) (cfg engine.Config, err error) {
 	cfg = engine.Config{
-		Frame: frame.Config{MaxSize: 16 << 20}, BadRecords: engine.Halt, Blocks: !c.Bool("meta"),
+		Frame: frame.Config{MaxSize: 16 << 20}, BadRecords: batch.Halt, Blocks: !c.Bool("meta"),
 		MetadataDir: c.String("metadata-dir"), CommitInterval: time.Second, CloseRemovedAfter: 5 * time.Second,
 		StopAtEOF: !c.Bool("follow"), Rescan: watch.Backoff{Init: 500 * time.Millisecond, Max: 2 * time.Second, Factor: 2},
 	}
@@ -82,9 +84,9 @@ func tail(c *cli.Context) error {
 		}
 	}
 	events := &stderrEvents{to: c.App.ErrWriter}
-	e, err := engine.New(cfg, store, events)
+	e, err := engine.New(cfg, store, events.take)
 	if err != nil {
-		return errors.Join(err, store.Close())
+		return err
 	}
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -102,14 +104,14 @@ func tail(c *cli.Context) error {
 
 func printAll(ctx context.Context, e *engine.Engine, out *bufio.Writer, meta bool) error {
 	for {
-		batch, err := e.Next(ctx, nil)
+		b, err := e.Next(ctx, nil)
 		if errors.Is(err, io.EOF) || ctx.Err() != nil {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		path := printable(batch.Path)
-		for _, m := range batch.Messages { // Flush reports any error of these writes.
+		path := printable(b.Path)
+		for _, m := range b.Messages { // Flush reports any error of these writes.
 			if meta {
 				_, _ = fmt.Fprintf(out, "%s\t%d\t%s\n", path, m.Offset, m.Body)
 			} else {
@@ -119,7 +121,7 @@ func printAll(ctx context.Context, e *engine.Engine, out *bufio.Writer, meta boo
 		if err := out.Flush(); err != nil {
 			return err
 		}
-		batch.Ack()
+		b.Ack()
 	}
 }
 
@@ -134,17 +136,12 @@ type stderrEvents struct {
 	failed atomic.Bool
 }
 
-func (s *stderrEvents) Log(level slog.Level, message string) {
-	if level >= slog.LevelWarn {
-		_, _ = fmt.Fprintln(s.to, message)
-	}
-}
-
-func (s *stderrEvents) Count(counter engine.Counter, _ int64) {
-	if counter == engine.OpenErrors || counter == engine.LostBytes {
+func (s *stderrEvents) take(e event.Event) {
+	switch e.(type) {
+	case event.Unreadable, event.Damaged, event.Lost, event.Stalled:
 		s.failed.Store(true)
 	}
+	if event.Level(e) >= slog.LevelWarn {
+		_, _ = fmt.Fprintln(s.to, event.Describe(e))
+	}
 }
-
-// BadRecord is not called: a bad record ends the command instead.
-func (*stderrEvents) BadRecord(string, int64, error, bool) {}

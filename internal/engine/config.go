@@ -2,35 +2,27 @@ package engine
 
 import (
 	"cmp"
-	"log/slog"
 	"runtime"
 	"time"
 
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
-)
-
-// BadRecordMode says what becomes of a bad record.
-type BadRecordMode int
-
-const (
-	// Skip reports it and goes on.
-	Skip BadRecordMode = iota
-	// Stream reports it and makes it a message.
-	Stream
-	// Halt makes Next fail, and leaves it unconsumed. Records must be single lines.
-	Halt
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
 )
 
 // Config is an input's settings, already checked. A zero size or count means the default.
 type Config struct {
-	Paths      *pattern.Set
-	Frame      frame.Config
-	Format     *format.Format
-	BadRecords BadRecordMode
-	Blocks     bool
+	// Rotated may be nil.
+	Paths, Rotated *pattern.Set
+	Frame          frame.Config
+	Format         *format.Format
+	BadRecords     batch.BadRecordMode
+	Blocks         bool
 
 	// MetadataDir is never read as logs, and is where resets are asked for. It may be "".
 	MetadataDir    string
@@ -51,25 +43,25 @@ type Config struct {
 
 	Rescan   watch.Backoff
 	NoEvents bool
+
+	World World
+}
+
+// World is what a simulation replaces. The zero value is the real one.
+type World struct {
+	FS      disk.FS
+	Watcher catalog.Watcher
+	Now     func() time.Time
+	// Go runs a call of the Store beside the loop.
+	Go func(call func())
 }
 
 // The defaults that docs/performance.md gives the measurements for.
 const (
-	chunkLen             = 256 << 10
 	defaultBlockRecords  = 8192
 	defaultBatchRecords  = 1024
 	defaultThreadsAtMost = 4
 	defaultFillTimeout   = 500 * time.Millisecond
-)
-
-const (
-	// settleTime is how long a file must be quiet to count as finished, where
-	// waiting holds other records up.
-	settleTime = time.Second
-	// archiveTime is how long an incomplete archive must be quiet to count as damaged.
-	archiveTime = time.Minute
-	// pollTime is how often to look at what sends no events.
-	pollTime = 250 * time.Millisecond
 )
 
 func (c *Config) setDefaults() {
@@ -78,9 +70,22 @@ func (c *Config) setDefaults() {
 	}
 	c.BatchRecords = cmp.Or(c.BatchRecords, defaultBatchRecords)
 	c.Frame.Runs, c.Frame.Headed = c.Blocks && c.Format.AcceptsAll(), c.Format.NewHeader() != nil
+	c.Frame.FragmentTimeout = c.PartialLineTimeout
 	c.FillTimeout = cmp.Or(c.FillTimeout, defaultFillTimeout)
 	cores := runtime.GOMAXPROCS(0)
 	c.Threads = min(cmp.Or(c.Threads, min(cores, defaultThreadsAtMost)), 4*cores)
+	if c.Rotated == nil {
+		c.Rotated = &pattern.Set{}
+	}
+	if c.World.FS == nil {
+		c.World.FS = disk.OS{Root: c.Paths.Root()}
+	}
+	if c.World.Now == nil {
+		c.World.Now = time.Now
+	}
+	if c.World.Go == nil {
+		c.World.Go = func(call func()) { go call() }
+	}
 }
 
 // readAhead is how many batches may wait for the pipeline.
@@ -95,36 +100,12 @@ func (c *Config) readAhead() int {
 // batch over is a large part of its cost.
 func (c *Config) readLen() int {
 	if c.Frame.Runs {
-		return 4 * chunkLen
+		return 4 * reader.ChunkLen
 	}
-	return chunkLen
+	return reader.ChunkLen
 }
 
-// Counter names something that is counted.
-type Counter int
-
-// The counters.
-const (
-	ReadBytes Counter = iota
-	Truncations
-	LostBytes
-	OpenErrors
-	CommitErrors
-	CounterCount
-)
-
-// Events is all that an Engine reports. It is called from more than one goroutine.
-type Events interface {
-	Log(level slog.Level, message string)
-	Count(counter Counter, n int64)
-	BadRecord(path string, offset int64, cause error, skipped bool)
-}
-
-// Stats is where an Engine stands.
-type Stats struct {
-	Files, OpenFiles int64
-	// Lag is the files' sizes minus their acknowledged offsets.
-	Lag int64
-	// Acked is how far acknowledgements have moved offsets since the start.
-	Acked int64
+// skipsAtVeryFirst reports whether the very first scan passes over what files hold.
+func (c *Config) skipsAtVeryFirst() bool {
+	return c.StartAtEnd || c.IgnoreOlder > 0
 }

@@ -1,165 +1,144 @@
-// Package engine wires the stages. One goroutine owns every file: it follows
-// names, takes fair turns at reading, and commits what is acknowledged. Only
-// formatting and the commits themselves run beside it.
+// Package engine is the loop that joins the stages. One goroutine takes the
+// acks, lets find look and decide, gives read a turn, and has keep commit.
+// Only formatting and the calls of the Store run beside it.
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"log/slog"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/read"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/schedule"
 	"github.com/connectfilelog/connect-filelog/internal/read/source"
-	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
 // Engine follows the files of one input.
 type Engine struct {
 	cfg    Config
-	events Events
-	store  tracker.Store
-	pool   *source.Pool
-	now    time.Time // as of this round of the loop
+	report event.Sink
 
-	disk
-	ledger
-	schedule
-	commits
+	// These belong to the loop.
+	guard   *disk.Guard
+	watcher *watch.Watcher // nil without events
+	pool    *source.Pool
+	commits *commit.Committer
+	ledger  *ledger.Ledger
+	finder  *find.Finder
+	reading *read.Reading
+	resets  resets
+	stalls  stalls
+	stage   stage
+	lastErr error // of the last commit
 
 	// These are shared with other goroutines.
-	out     chan *Batch
-	ahead   atomic.Int64 // bytes in out
-	poke    chan struct{}
-	stop    chan struct{}
-	stopped chan struct{}
-	workers chan struct{}
-	running sync.WaitGroup
-	mu      sync.Mutex
-	acks    []*Batch
-	stats   Stats
-
-	halt error // belongs to the caller of Next
+	queue     *batch.Queue
+	hasEvents atomic.Bool
+	poke      chan struct{}
+	stop      chan struct{}
+	stopped   chan struct{}
+	mu        sync.Mutex
+	requests  []func()
+	stats     Stats
 }
 
-// New loads the state. The Engine owns the store from then on, unless it fails.
-func New(cfg Config, store tracker.Store, events Events) (*Engine, error) {
-	cfg.setDefaults()
-	e := &Engine{
-		cfg: cfg, events: events, store: store, pool: source.NewPool(cfg.MaxOpenFiles, cfg.Paths.Root()), now: time.Now(),
-		disk: newDisk(), ledger: newLedger(), commits: newCommits(),
-		out:  make(chan *Batch, cfg.readAhead()+maxBatchesPerTurn),
-		poke: make(chan struct{}, 1), stop: make(chan struct{}), workers: make(chan struct{}, cfg.Threads),
-	}
-	if err := e.checkPaths(); err != nil {
-		return nil, err
-	}
-	values, loadErr := store.Load(context.Background())
-	meta, entries, decodeErr := state.Decode(values)
-	for _, err := range []error{loadErr, decodeErr} {
-		if err != nil && !errors.Is(err, tracker.ErrDamaged) {
-			return nil, fmt.Errorf("metadata_dir: the state cannot be read: %w", err)
-		}
-	}
-	damage := cmp.Or(loadErr, decodeErr)
-	if damage != nil {
-		e.logf(slog.LevelError, "%v. Reading resumes from the last good offsets, else from the beginning.", damage)
-	}
-	e.meta, e.veryFirst = meta, len(values) == 0 && damage == nil
-	e.metaDirty = damage != nil
-	for key := range values {
-		if entries[key] == nil && key != state.MetaKey {
-			e.dirty[key] = nil
-		}
-	}
-	e.restore(entries)
-	return e, nil
-}
+// stage is how far an Engine has come with its start.
+type stage uint8
 
-func (e *Engine) checkPaths() error {
-	if e.cfg.MetadataDir != "" {
-		dir, _ := filepath.Abs(e.cfg.MetadataDir) // The store has just opened it.
-		e.private, _ = filepath.EvalSymlinks(dir)
-		info, _ := source.StatDir(e.cfg.MetadataDir)
-		e.privateInode = info.Inode
-	}
-	for _, base := range e.cfg.Paths.Bases() {
-		if _, err := os.Stat(base); e.cfg.StopAtEOF && source.IsMissing(err) {
-			return fmt.Errorf("paths: %q does not exist, and with stop_at_eof it is not waited for", base)
-		}
-		if resolved, err := filepath.EvalSymlinks(base); err == nil && e.private != "" && pattern.Within(e.private, resolved) {
-			return fmt.Errorf("metadata_dir: %q is not allowed: nothing in it is read, and paths has %q; use another directory", e.cfg.MetadataDir, base)
-		}
-	}
-	return nil
-}
+const (
+	// noState and loaded have made no scan yet.
+	noState stage = iota
+	loaded
+	scanned
+	running
+)
 
 // Start returns once the first scan is done and recorded, and its watches are set.
 func (e *Engine) Start() {
-	e.startWatcher()
-	e.now = time.Now()
-	e.begin()
-	e.commitNow()
+	e.guard.Run(e.Scan)
+	_ = e.commits.Flush() // A failure is reported and retried, and reading goes on.
 	e.publish()
-	e.stopped = make(chan struct{})
-	go e.run()
+	e.stage = running
+	go func() {
+		e.guard.Run(e.run)
+		close(e.stopped)
+	}()
 }
 
-// ErrInterrupted is what Next returns when it is interrupted.
-var ErrInterrupted = errors.New("interrupted")
+// Step does all that is due, and gives one file its turn. It reports whether
+// there is more to do at once. Only a simulation calls it, in place of Start.
+func (e *Engine) Step() (busy bool) {
+	now := e.cfg.World.Now()
+	e.reading.TakeAcks()
+	e.applyResets(now)
+	e.watchStalls(now)
+	e.pool.Trim()
+	if e.hasEvents.Swap(false) || e.cfg.World.Watcher != nil {
+		e.finder.TakeEvents()
+	}
+	if rescanned := e.finder.Step(now); rescanned {
+		e.reading.Revisit()
+	}
+	e.reading.Step(now)
+	if ended := e.commits.Step(); ended {
+		e.reading.CommitEnded()
+		e.removeAppliedResets()
+	}
+	e.answerRequests()
+	e.publish()
+	return e.finder.Busy() || e.reading.Busy()
+}
 
-// Next waits for a batch, which must be acknowledged. It returns io.EOF when
-// the Engine has ended. It is not safe for concurrent use.
-func (e *Engine) Next(ctx context.Context, interrupt <-chan struct{}) (*Batch, error) {
-	for e.halt == nil {
+// Due returns when Step next has something to do, or the zero time.
+func (e *Engine) Due() time.Time {
+	return schedule.Earliest(e.finder.Due(), e.reading.Due(), e.commits.Due(), e.resets.due, e.stalls.due)
+}
+
+// Finished reports whether stop_at_eof has nothing left to wait for.
+func (e *Engine) Finished() bool {
+	return e.cfg.StopAtEOF && e.reading.Finished() && e.finder.Due().IsZero() && e.stalls.due.IsZero()
+}
+
+func (e *Engine) run() {
+	defer e.shutDown()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for !isClosed(e.stop) {
+		if busy := e.Step(); busy {
+			continue
+		}
+		if e.Finished() {
+			return
+		}
+		timer.Stop()
+		if due := e.Due(); !due.IsZero() {
+			timer.Reset(time.Until(due))
+		}
 		select {
 		case <-e.stop:
-			return nil, io.EOF
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-interrupt:
-			return nil, ErrInterrupted
-		case b, open := <-e.out:
-			if !open {
-				return nil, io.EOF
-			}
-			if e.receive(b) {
-				return b, nil
-			}
+		case <-e.poke:
+		case <-e.guard.Answered():
+		case <-timer.C:
 		}
 	}
-	return nil, e.halt
 }
 
-// receive takes a batch off the queue, and reports whether it is to go out.
-func (e *Engine) receive(b *Batch) bool {
-	e.ahead.Add(-b.size)
-	e.wakeLoop()
-	<-b.formatted
-	if b.Obsolete() {
-		b.Ack()
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
 		return false
 	}
-	for _, bad := range b.bad {
-		if e.cfg.BadRecords == Halt {
-			e.halt = fmt.Errorf("bad record in %q at offset %d: %w", b.Path, bad.offset, bad.err)
-		} else {
-			e.events.BadRecord(b.Path, bad.offset, bad.err, e.cfg.BadRecords == Skip)
-		}
-	}
-	if b.bad = nil; len(b.Messages) == 0 {
-		b.Ack()
-	}
-	return len(b.Messages) > 0
 }
 
 func (e *Engine) wakeLoop() {
@@ -169,7 +148,89 @@ func (e *Engine) wakeLoop() {
 	}
 }
 
-// Stats returns the figures as of the loop's last round.
+// shutDown makes the last commit before it touches any log's file system again, since that may hang.
+func (e *Engine) shutDown() {
+	e.reading.TakeAcks()
+	e.lastErr = e.commits.Flush()
+	e.removeAppliedResets()
+	e.release()
+}
+
+// release frees what the loop holds, without committing.
+func (e *Engine) release() {
+	if e.watcher != nil {
+		e.watcher.Close()
+	}
+	e.reading.Close()
+	e.finder.Close()
+	e.pool.Close()
+	e.guard.Close()
+	e.publish()
+	e.queue.End()
+}
+
+// Close commits what is acknowledged and releases everything. It waits for no
+// ack. Call it once, and not during Start.
+func (e *Engine) Close() error {
+	close(e.stop)
+	switch e.stage {
+	case running:
+		<-e.stopped
+	case scanned:
+		e.guard.Run(e.shutDown)
+	default:
+		e.release()
+	}
+	return errors.Join(e.lastErr, e.commits.Close())
+}
+
+// Next waits for a batch, which must be acknowledged. It returns io.EOF when the
+// Engine has ended, and batch.ErrInterrupted when interrupt receives. It is not
+// safe for concurrent use.
+func (e *Engine) Next(ctx context.Context, interrupt <-chan struct{}) (*batch.Batch, error) {
+	return e.queue.Next(ctx, interrupt)
+}
+
+// Poll is Next, except that it returns nil when no batch is ready.
+func (e *Engine) Poll() (*batch.Batch, error) {
+	return e.queue.Poll()
+}
+
+// ask has the loop do something at the end of its next step.
+func (e *Engine) ask(request func()) {
+	e.mu.Lock()
+	e.requests = append(e.requests, request)
+	e.mu.Unlock()
+	e.wakeLoop()
+}
+
+func (e *Engine) answerRequests() {
+	e.mu.Lock()
+	requests := e.requests
+	e.requests = nil
+	e.mu.Unlock()
+	for _, request := range requests {
+		request()
+	}
+}
+
+// Pause stops the reading of a file. Its batches that are queued still come.
+func (e *Engine) Pause(fileID string) {
+	e.ask(func() { e.reading.SetPaused(e.ledger.Generation(fileID), true) })
+}
+
+// Resume undoes Pause.
+func (e *Engine) Resume(fileID string) {
+	e.ask(func() { e.reading.SetPaused(e.ledger.Generation(fileID), false) })
+}
+
+// Stats is where an Engine stands.
+type Stats struct {
+	ledger.Totals
+	OpenFiles, BytesRead int64
+}
+
+// Stats returns the figures as of the loop's last step.
 func (e *Engine) Stats() Stats {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -177,42 +238,7 @@ func (e *Engine) Stats() Stats {
 }
 
 func (e *Engine) publish() {
-	e.totals.OpenFiles = int64(e.pool.Len())
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.stats = e.totals
-}
-
-// Close commits what is acknowledged and releases everything. It waits for no
-// ack. Call it once, and not during Start.
-func (e *Engine) Close() error {
-	close(e.stop)
-	if e.stopped != nil {
-		<-e.stopped
-	}
-	e.running.Wait()
-	return errors.Join(e.commitErr, e.store.Close())
-}
-
-func (e *Engine) logf(level slog.Level, format string, args ...any) {
-	e.events.Log(level, fmt.Sprintf(format, args...))
-}
-
-// sorted gives work an order that does not depend on a map's.
-func sorted[T comparable](set map[T]bool, compare func(a, b T) int) []T {
-	all := make([]T, 0, len(set))
-	for item := range set {
-		all = append(all, item)
-	}
-	slices.SortFunc(all, compare)
-	return all
-}
-
-// unlist removes an item from the list under key, and the key with its last item.
-func unlist[T comparable](lists map[string][]T, key string, item T) {
-	if i := slices.Index(lists[key], item); i >= 0 && len(lists[key]) == 1 {
-		delete(lists, key)
-	} else if i >= 0 {
-		lists[key] = slices.Delete(lists[key], i, i+1)
-	}
+	e.stats = Stats{Totals: e.ledger.Totals(), OpenFiles: int64(e.pool.Len()), BytesRead: e.reading.BytesRead()}
 }

@@ -5,7 +5,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/bloblang"
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -13,6 +12,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
@@ -22,8 +22,6 @@ type Settings struct {
 	Engine engine.Config
 	// Replay says that a rejected batch is sent again.
 	Replay bool
-	// RotatedPaths is nil if none are given.
-	RotatedPaths *pattern.Set
 }
 
 // Parse checks a config of Spec. The error names each field at fault, its
@@ -56,7 +54,7 @@ func (f *fields) settings() Settings {
 		Rescan:             f.backoff(),
 	}}
 	if f.choice(fieldErrorMode) == "stream" {
-		s.Engine.BadRecords = engine.Stream
+		s.Engine.BadRecords = batch.Stream
 	}
 	if s.Engine.MetadataDir == "" && s.Engine.StartAtEnd {
 		f.refuse(fieldStartPosition, "end", needsDir)
@@ -64,7 +62,7 @@ func (f *fields) settings() Settings {
 	if s.Engine.MetadataDir == "" && s.Engine.IgnoreOlder > 0 {
 		f.refuse(fieldIgnoreOlder, f.text(fieldIgnoreOlder), needsDir)
 	}
-	s.Engine.Paths, s.RotatedPaths = f.selection()
+	s.Engine.Paths, s.Engine.Rotated = f.selection()
 	return s
 }
 
@@ -76,9 +74,8 @@ func (f *fields) selection() (paths, rotated *pattern.Set) {
 	paths, err := pattern.Compile(f.list(fieldPaths), f.list(fieldExclude), root)
 	f.report(err)
 	if globs := f.list(fieldRotatedPaths); len(globs) > 0 {
-		if rotated, err = pattern.Compile(globs, nil, root); err != nil {
-			f.report(errors.New(fieldRotatedPaths + strings.TrimPrefix(err.Error(), fieldPaths)))
-		}
+		rotated, err = pattern.CompileSetting(fieldRotatedPaths, globs, nil, root)
+		f.report(err)
 	}
 	return paths, rotated
 }

@@ -5,10 +5,13 @@ package pattern
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 // Set is a compiled selection of absolute paths.
@@ -16,20 +19,37 @@ type Set struct {
 	include      node
 	excludePaths node
 	excludeNames node
-	patterns     []string
-	bases        []string
+	given        []given
 	root         string
 }
 
-// Compile builds a Set. A relative path is resolved against the working
-// directory, or against root if there is one, which no path may then leave.
+// given is one path of the setting.
+type given struct {
+	// dir is the directory that it starts from, in which no character is special.
+	dir, rest string
+	// globs is the alternatives of rest, or nil if it is literal.
+	globs []string
+}
+
+func (g given) whole() string {
+	return filepath.Join(g.dir, g.rest)
+}
+
+// Compile builds a Set for the paths setting. A relative path is resolved
+// against the working directory, or against root if there is one, which no path
+// may then leave.
 func Compile(paths, exclude []string, root string) (*Set, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("paths: the list is empty; give at least one file, directory or glob")
 	}
+	return CompileSetting("paths", paths, exclude, root)
+}
+
+// CompileSetting is Compile for the setting of this name, which may be empty.
+func CompileSetting(setting string, paths, exclude []string, root string) (*Set, error) {
 	cwd, err := os.Getwd()
 	if err != nil && slices.ContainsFunc(append([]string{root}, paths...), isRelative) {
-		return nil, fmt.Errorf("paths: %w", err)
+		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
 	s := &Set{root: root}
 	if isRelative(root) {
@@ -38,8 +58,12 @@ func Compile(paths, exclude []string, root string) (*Set, error) {
 		s.root = filepath.Clean(root)
 	}
 	for _, path := range paths {
-		if err := s.addPath(cwd, path); err != nil {
-			return nil, fmt.Errorf("paths: %q is not allowed: %w", path, err)
+		g, err := s.parse(cwd, path)
+		if err == nil {
+			err = s.add(g)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %q is not allowed: %w", setting, path, err)
 		}
 	}
 	for _, glob := range exclude {
@@ -48,6 +72,28 @@ func Compile(paths, exclude []string, root string) (*Set, error) {
 		}
 	}
 	return s, nil
+}
+
+// On returns the Set as it applies to fs, where a path that exists is taken literally.
+func (s *Set) On(fs disk.FS) *Set {
+	all := slices.Clone(s.given)
+	changed := false
+	for i, g := range all {
+		if g.globs == nil {
+			continue
+		}
+		if _, err := fs.Lstat(g.whole()); err == nil {
+			all[i].globs, changed = nil, true
+		}
+	}
+	if !changed {
+		return s
+	}
+	literal := &Set{excludePaths: s.excludePaths, excludeNames: s.excludeNames, root: s.root}
+	for _, g := range all {
+		_ = literal.add(g) // Each was added without an error before.
+	}
+	return literal
 }
 
 func isRelative(path string) bool {
@@ -61,7 +107,7 @@ func (s *Set) anchor(cwd, path string) (dir, rest string) {
 		return "/", filepath.Clean(path)[1:]
 	}
 	dir, rest = cwd, filepath.Clean(path)
-	if s.root != "" && !Within(s.root, filepath.Join(cwd, path)) {
+	if s.root != "" && !disk.Within(s.root, filepath.Join(cwd, path)) {
 		dir = s.root
 	}
 	for rest == ".." || strings.HasPrefix(rest, "../") {
@@ -70,54 +116,50 @@ func (s *Set) anchor(cwd, path string) (dir, rest string) {
 	return dir, rest
 }
 
-func (s *Set) addPath(cwd, path string) error {
+func (s *Set) parse(cwd, path string) (g given, err error) {
 	if path == "" {
-		return errors.New("give a file, directory or glob")
+		return g, errors.New("give a file, directory or glob")
 	}
-	dir, rest := s.anchor(cwd, path)
-	whole := filepath.Join(dir, rest)
-	s.patterns = append(s.patterns, whole)
-	// Every path also stands for itself, a file or a directory of files.
-	if err := s.addLiteral(whole); err != nil {
-		return err
+	g.dir, g.rest = s.anchor(cwd, path)
+	if s.root != "" && !disk.Within(s.root, g.whole()) && !resolvesWithin(s.root, g.whole()) {
+		return g, fmt.Errorf("it lies outside user_files_path %q", s.root)
 	}
-	special := strings.IndexAny(rest, "*?{")
-	if _, err := os.Lstat(whole); err == nil || special < 0 {
-		s.bases = append(s.bases, whole)
-		return nil
+	if !strings.ContainsAny(g.rest, special) {
+		return g, nil
 	}
-	s.bases = append(s.bases, filepath.Join(dir, filepath.Dir(rest[:special+1])))
+	glob := g.rest
 	if strings.HasSuffix(path, "/") {
-		rest += "/*"
+		glob += "/*"
 	}
-	alternatives, err := expand(rest)
-	if err != nil {
+	g.globs, err = expand(glob)
+	if slices.ContainsFunc(g.globs, func(alternative string) bool { return slices.Contains(parts(alternative), "..") }) {
+		return g, errors.New(`".." cannot stand inside braces`)
+	}
+	return g, err
+}
+
+const special = "*?{"
+
+func (s *Set) add(g given) error {
+	number := len(s.given)
+	s.given = append(s.given, g)
+	// Every path also stands for itself, a file or a directory of files.
+	itself := s.include.literal(g.whole())
+	if err := errors.Join(itself.add("", number), itself.add("*", number)); err != nil {
 		return err
 	}
-	for _, alternative := range alternatives {
-		if slices.Contains(parts(alternative), "..") {
-			return errors.New(`".." cannot stand inside braces`)
-		}
-		if err := s.include.literal(dir).add(alternative); err != nil {
+	for _, glob := range g.globs {
+		if err := s.include.literal(g.dir).add(glob, number); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Set) addLiteral(path string) error {
-	if s.root != "" && !Within(s.root, path) && !resolvesWithin(s.root, path) {
-		return fmt.Errorf("it lies outside user_files_path %q", s.root)
-	}
-	n := s.include.literal(path)
-	n.match = true
-	return n.add("*")
-}
-
 // resolvesWithin allows for a root that is itself reached through a symlink.
 func resolvesWithin(root, path string) bool {
 	resolved, err := filepath.EvalSymlinks(root)
-	return err == nil && Within(resolved, path)
+	return err == nil && disk.Within(resolved, path)
 }
 
 func (s *Set) addExclude(cwd, glob string) error {
@@ -135,17 +177,11 @@ func (s *Set) addExclude(cwd, glob string) error {
 			dir, alternative = s.anchor(cwd, alternative)
 			at = s.excludePaths.literal(dir)
 		}
-		if err := at.add(alternative); err != nil {
+		if err := at.add(alternative, 0); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Within reports whether the clean path is dir or lies below it.
-func Within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // Match reports whether a file with this absolute path is selected.
@@ -158,8 +194,28 @@ func (s *Set) excluded(path string) bool {
 }
 
 // Patterns returns the paths as they were given, made absolute.
-func (s *Set) Patterns() []string {
-	return s.patterns
+func (s *Set) Patterns() (patterns []string) {
+	for _, g := range s.given {
+		patterns = append(patterns, g.whole())
+	}
+	return patterns
+}
+
+// Count returns, for each of Patterns, how many of these selected paths it matches.
+func (s *Set) Count(paths iter.Seq[string]) []int {
+	counts := make([]int, len(s.given))
+	var matching []int
+	for path := range paths {
+		matching = matching[:0]
+		for _, n := range s.include.follow(path) {
+			matching = append(matching, n.ends...)
+		}
+		slices.Sort(matching)
+		for _, number := range slices.Compact(matching) {
+			counts[number]++
+		}
+	}
+	return counts
 }
 
 // Root returns the absolute directory that confines the set, or "".
@@ -169,6 +225,13 @@ func (s *Set) Root() string {
 
 // Bases returns each pattern's part before any glob: a directory, or for a
 // literal path that path.
-func (s *Set) Bases() []string {
-	return s.bases
+func (s *Set) Bases() (bases []string) {
+	for _, g := range s.given {
+		base := g.whole()
+		if g.globs != nil {
+			base = filepath.Join(g.dir, filepath.Dir(g.rest[:strings.IndexAny(g.rest, special)+1]))
+		}
+		bases = append(bases, base)
+	}
+	return bases
 }

@@ -3,10 +3,13 @@ package pattern
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 func TestMatch(t *testing.T) {
@@ -76,8 +79,8 @@ func TestRoot(t *testing.T) {
 
 type collector struct{ found []string }
 
-func (*collector) Enter(string) bool   { return true }
-func (*collector) Leave(string, error) {}
+func (*collector) Enter(string) bool    { return true }
+func (*collector) Failed(string, error) {}
 func (c *collector) File(path string, selected bool) {
 	if selected {
 		c.found = append(c.found, path)
@@ -102,7 +105,13 @@ func TestWalk(t *testing.T) {
 		s, err := Compile([]string{glob}, nil, "")
 		require.NoError(t, err)
 		var c collector
-		s.Walk("/", &c)
+		s.On(disk.OS{}).Walk(disk.OS{}, "/", &c)
 		require.ElementsMatch(t, strings.Fields(want), strings.Fields(strings.ReplaceAll(strings.Join(c.found, " "), dir+"/", "")), glob)
 	}
+}
+
+func TestCount(t *testing.T) {
+	s, err := Compile([]string{"/l/{a*,*b}", "/l", "/l/*.lgo"}, nil, "")
+	require.NoError(t, err)
+	require.Equal(t, []int{2, 3, 0}, s.Count(slices.Values([]string{"/l/ab", "/l/a", "/l/c"})))
 }

@@ -13,14 +13,14 @@ type node struct {
 	names map[string]*node
 	// Parts with wildcards are found by their literal ends, of which few
 	// lengths occur: "*-{1..99999}.log" costs five lookups for a name.
-	globs map[ends][]wildcard
+	globs map[affixes][]wildcard
 	sizes [][2]int
 	deep  *node // what follows "**"
 	loops bool  // this node is a "**"
-	match bool  // a pattern ends here
+	ends  []int // the numbers of the patterns that end here
 }
 
-type ends struct{ prefix, suffix string }
+type affixes struct{ prefix, suffix string }
 
 type wildcard struct {
 	glob *glob.Pattern
@@ -48,7 +48,7 @@ func (n *node) literal(path string) *node {
 }
 
 // add makes the tree match a glob without braces.
-func (n *node) add(pattern string) (err error) {
+func (n *node) add(pattern string, number int) (err error) {
 	for _, part := range parts(pattern) {
 		switch {
 		case part == ".":
@@ -65,12 +65,14 @@ func (n *node) add(pattern string) (err error) {
 			n = n.literal(part)
 		}
 	}
-	n.match = true
+	if !slices.Contains(n.ends, number) {
+		n.ends = append(n.ends, number)
+	}
 	return nil
 }
 
 func (n *node) wildcard(part string) (*node, error) {
-	key := ends{part[:strings.IndexAny(part, "*?")], part[strings.LastIndexAny(part, "*?")+1:]}
+	key := affixes{part[:strings.IndexAny(part, "*?")], part[strings.LastIndexAny(part, "*?")+1:]}
 	source := escapeGlob.Replace(part)
 	// Only a shared part's latest use is looked at, to keep adding linear.
 	if known := n.globs[key]; len(known) > 0 && known[len(known)-1].glob.String() == source {
@@ -81,7 +83,7 @@ func (n *node) wildcard(part string) (*node, error) {
 		return nil, err
 	}
 	if n.globs == nil {
-		n.globs = map[ends][]wildcard{}
+		n.globs = map[affixes][]wildcard{}
 	}
 	if size := [2]int{len(key.prefix), len(key.suffix)}; !slices.Contains(n.sizes, size) {
 		n.sizes = append(n.sizes, size)
@@ -113,7 +115,7 @@ func (p places) step(next places, name string, deep bool) places {
 			if len(name) < size[0]+size[1] {
 				continue
 			}
-			for _, w := range n.globs[ends{name[:size[0]], name[len(name)-size[1]:]}] {
+			for _, w := range n.globs[affixes{name[:size[0]], name[len(name)-size[1]:]}] {
 				if w.glob.Match(name) {
 					next = next.with(w.next)
 				}
@@ -134,7 +136,7 @@ func (n *node) follow(path string) places {
 }
 
 func (p places) match() bool {
-	return slices.ContainsFunc(p, func(n *node) bool { return n.match })
+	return slices.ContainsFunc(p, func(n *node) bool { return n.ends != nil })
 }
 
 // leadOn reports whether a longer path could match.

@@ -1,13 +1,11 @@
 package pattern
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 // Visitor receives what a walk finds.
@@ -16,67 +14,93 @@ type Visitor interface {
 	Enter(dir string) bool
 	// File gets each entry that is not a directory, selected or not.
 	File(path string, selected bool)
-	// Leave comes after a directory's entries, with the error from listing it.
-	Leave(dir string, err error)
+	// Failed gets each place at which the walk could not go on.
+	Failed(path string, err error)
+}
+
+type walker struct {
+	*Set
+	fs      disk.FS
+	visitor Visitor
 }
 
 // Walk visits every directory at or below from that holds, or may come to
 // hold, a selected file or the way to one. "**" does not follow symlinks to
 // directories, so a loop cannot trap it; other parts do.
-func (s *Set) Walk(from string, v Visitor) {
+func (s *Set) Walk(fs disk.FS, from string, v Visitor) {
+	w := walker{s, fs, v}
 	parent, name := filepath.Split(from)
 	if name == "" {
-		s.walk(from, s.include.follow(from), v)
-	} else if info, err := os.Lstat(from); err == nil {
-		s.descend(from, info.Mode().Type(), s.include.follow(parent), v)
+		w.walk(from, s.include.follow(from))
+		return
+	}
+	at := s.include.follow(parent)
+	if !at.step(nil, name, true).leadOn() {
+		return
+	}
+	if info, err := fs.Lstat(from); err != nil {
+		v.Failed(from, err)
+	} else {
+		w.descend(from, info.Kind, at)
 	}
 }
 
 // descend walks path, an entry of the directory at places, if it is a directory.
-func (s *Set) descend(path string, kind fs.FileMode, at places, v Visitor) (isDir bool) {
-	if kind == fs.ModeSymlink {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			return false
-		}
-	} else if !kind.IsDir() {
+func (w walker) descend(path string, kind disk.Kind, at places) (isDir bool) {
+	if kind != disk.Directory && kind != disk.Symlink {
 		return false
 	}
-	if next := at.step(nil, filepath.Base(path), kind.IsDir()); next.leadOn() {
-		s.walk(path, next, v)
+	next := at.step(nil, filepath.Base(path), kind == disk.Directory)
+	if kind == disk.Symlink {
+		if len(next) == 0 { // It may lead to a dead mount that is none of our business.
+			return false
+		}
+		info, err := w.fs.Stat(path)
+		if err != nil && !next.match() {
+			w.visitor.Failed(path, err)
+		}
+		if info.Kind != disk.Directory {
+			return false
+		}
+	}
+	if next.leadOn() {
+		w.walk(path, next)
 	}
 	return true
 }
 
-func (s *Set) walk(dir string, at places, v Visitor) {
+func (w walker) walk(dir string, at places) {
 	names, literal := at.literalNames()
-	if literal && s.passThrough(dir, names, at, v) || !v.Enter(dir) {
+	if literal && w.passThrough(dir, names, at) || !w.visitor.Enter(dir) {
 		return
 	}
-	entries, err := list(dir)
+	entries, err := w.fs.List(dir, 0)
 	if err != nil && literal {
 		// Names that are known need no permission to list.
-		entries, err = statAll(dir, names)
+		entries, err = w.statAll(dir, names)
 	}
 	var next places
 	for _, entry := range entries {
-		path := join(dir, entry.Name())
-		if !s.descend(path, entry.Type(), at, v) {
-			next = at.step(next[:0], entry.Name(), true)
-			v.File(path, next.match() && !s.excluded(path))
+		path := disk.Join(dir, entry.Name)
+		if !w.descend(path, entry.Kind, at) {
+			next = at.step(next[:0], entry.Name, true)
+			w.visitor.File(path, next.match() && !w.excluded(path))
 		}
 	}
-	v.Leave(dir, err)
+	if err != nil {
+		w.visitor.Failed(dir, err)
+	}
 }
 
 // passThrough walks on without listing dir, if it is only the way to
 // directories that exist. A symlink to one does not count: it may be repointed.
-func (s *Set) passThrough(dir string, names []string, at places, v Visitor) bool {
-	entries, err := statAll(dir, names)
-	if err != nil || len(entries) < len(names) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+func (w walker) passThrough(dir string, names []string, at places) bool {
+	entries, err := w.statAll(dir, names)
+	if err != nil || len(entries) < len(names) || slices.ContainsFunc(entries, func(e disk.Entry) bool { return e.Kind != disk.Directory }) {
 		return false
 	}
 	for _, entry := range entries {
-		s.descend(join(dir, entry.Name()), entry.Type(), at, v)
+		w.descend(disk.Join(dir, entry.Name), entry.Kind, at)
 	}
 	return true
 }
@@ -94,29 +118,13 @@ func (p places) literalNames() (names []string, ok bool) {
 	return slices.Compact(names), true
 }
 
-func list(dir string) ([]fs.DirEntry, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := f.ReadDir(-1)
-	return entries, errors.Join(err, f.Close())
-}
-
-func statAll(dir string, names []string) (entries []fs.DirEntry, failed error) {
+func (w walker) statAll(dir string, names []string) (entries []disk.Entry, failed error) {
 	for _, name := range names {
-		if info, err := os.Lstat(join(dir, name)); err == nil {
-			entries = append(entries, fs.FileInfoToDirEntry(info))
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		if info, err := w.fs.Lstat(disk.Join(dir, name)); err == nil {
+			entries = append(entries, disk.Entry{Name: name, Kind: info.Kind})
+		} else if !disk.IsMissing(err) {
 			failed = err
 		}
 	}
 	return entries, failed
-}
-
-func join(dir, name string) string {
-	if dir == "/" {
-		return dir + name
-	}
-	return dir + "/" + name
 }

@@ -57,9 +57,13 @@ func RequestReset(dir string, files map[string]Checkpoint) error {
 	return parent.Sync()
 }
 
-// PendingResets returns the requests in dir, oldest first.
+// PendingResets returns the requests in dir, oldest first. It fails with
+// os.ErrNotExist if dir has been deleted or emptied.
 func PendingResets(dir string) (resets []Reset, err error) {
 	entries, err := os.ReadDir(dir)
+	if err == nil && len(entries) == 0 {
+		return nil, os.ErrNotExist
+	}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), resetPrefix) {
 			continue

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
-	"github.com/connectfilelog/connect-filelog/internal/read/source"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
@@ -29,22 +30,32 @@ type Meta struct {
 	// Started is the time of the very first scan. Older rotated files are history.
 	Started int64 `json:"started,string"`
 	// Bases is each base directory as it was when it last held anything.
-	Bases     map[Path]source.Inode `json:"bases,omitempty"`
-	Unskipped []Unskipped           `json:"unskipped,omitempty"`
+	Bases map[Path]disk.Inode `json:"bases,omitempty"`
+	// LineDelimiter is the setting, unless it is LF, for commands that look for a line's start.
+	LineDelimiter string      `json:"line_delimiter,omitzero"`
+	Unskipped     []Unskipped `json:"unskipped,omitempty"`
 }
 
 // Unskipped is a file of the very first scan that is to begin at its end, and
 // had no entry yet: an archive still to be measured, or one that could not be opened.
 type Unskipped struct {
-	Inode   source.Inode `json:"inode"`
-	Size    int64        `json:"size"`
-	ModTime int64        `json:"mtime,string"`
+	Inode   disk.Inode `json:"inode"`
+	Size    int64      `json:"size"`
+	ModTime int64      `json:"mtime,string"`
 }
 
 // Checkpoint is a position, with the bytes just before it.
 type Checkpoint struct {
 	frame.Position
-	Tail identity.Window `json:"tail,omitzero"`
+	Tail window.Window `json:"tail,omitzero"`
+	// Directive is one more than the offset of the line that last named the
+	// fields, in a format where that can change. 0 means that it must be looked for.
+	Directive int64 `json:"directive,omitzero"`
+}
+
+// CheckpointAt returns the checkpoint at the end of tail, where nothing is pending.
+func CheckpointAt(tail window.Window) Checkpoint {
+	return Checkpoint{Position: frame.Position{Offset: tail.End()}, Tail: tail}
 }
 
 // Entry is one generation. A CSV header and a byte order mark are not in it:
@@ -56,9 +67,9 @@ type Entry struct {
 	Seq    int64 `json:"seq"`
 
 	// Path is its latest name, and Target where that leads if it is a symlink.
-	Path   Path         `json:"path"`
-	Target Path         `json:"target,omitzero"`
-	Inode  source.Inode `json:"inode"`
+	Path   Path       `json:"path"`
+	Target Path       `json:"target,omitzero"`
+	Inode  disk.Inode `json:"inode"`
 	// Alias is another name that the file has had, as a hard link.
 	Alias Path `json:"alias,omitzero"`
 	// Gone says that the inode no longer holds it.
@@ -69,20 +80,45 @@ type Entry struct {
 	Aside   bool    `json:"aside,omitzero"`
 	Archive Archive `json:"archive,omitzero"`
 
-	Head     identity.Window `json:"head,omitzero"`
-	Encoding string          `json:"encoding,omitzero"`
+	Head     window.Window `json:"head,omitzero"`
+	Encoding string        `json:"encoding,omitzero"`
 	Checkpoint
 	// Size is how many bytes it is known to have had.
 	Size    int64 `json:"size"`
 	ModTime int64 `json:"mtime,string"`
-	// Since is the time before which all of Origin's rotated files are accounted for.
+	// Since is the time before which a rotated file of Origin that has no entry is history.
 	Since int64 `json:"since,string"`
+
+	Duty Duty `json:"duty,omitzero"`
+	// Shape is what was learned of the names of Origin's rotated files.
+	Shape rotation.Shape `json:"shape,omitzero"`
+	// Dir is the directory that held Path, and AwaySince when an empty one took its place.
+	Dir       disk.Inode `json:"dir,omitzero"`
+	AwaySince int64      `json:"away_since,omitzero,string"`
+	// Removed says that the running input saw the file go, and went on reading it.
+	Removed bool `json:"removed,omitzero"`
+	// Intact says that every record before the offset was delivered or filtered
+	// out, and none skipped. Only such a file may be deleted.
+	Intact bool `json:"intact,omitzero"`
 }
+
+// Duty is what is to be done with a generation.
+type Duty string
+
+const (
+	// Deliver is for a generation that is read.
+	Deliver Duty = ""
+	// Missed was rotated away unread, and waits for a run with catch_up_rotated.
+	Missed Duty = "missed"
+	// History was rotated before the very first scan. Its entry keeps it from
+	// being taken for a missed one when it is compressed and gets a new time.
+	History Duty = "history"
+)
 
 // Archive describes the compressed file that holds a generation.
 type Archive struct {
-	Size int64           `json:"size"`
-	Head identity.Window `json:"head"`
+	Size int64         `json:"size"`
+	Head window.Window `json:"head"`
 	// Content counts the bytes that can be decompressed.
 	Content int64 `json:"content"`
 }
@@ -100,10 +136,10 @@ func (e *Entry) Delivered(size int64) int64 {
 	return e.Offset
 }
 
-// Retired reports whether the entry is kept only so that its copy is not
-// taken for a generation that was missed.
-func (e *Entry) Retired() bool {
-	return e.Aside && e.Delivered(e.Size) >= e.Size
+// Followed reports whether the generation is being read. Other entries are
+// kept so that their files are known for what they are.
+func (e *Entry) Followed() bool {
+	return e.Duty == Deliver && (!e.Aside || e.Delivered(e.Size) < e.Size)
 }
 
 // Path is a file name, which unlike a JSON string may hold any bytes.
@@ -137,11 +173,11 @@ func Encode[T *Meta | *Entry](value T) []byte {
 }
 
 func (c *Checkpoint) valid() bool {
-	return c.Offset >= 0 && validWindow(c.Tail)
+	return c.Offset >= 0 && c.Directive >= 0 && validWindow(c.Tail)
 }
 
-func validWindow(w identity.Window) bool {
-	return w.At >= 0 && 0 <= w.Len && w.Len <= identity.WindowLen
+func validWindow(w window.Window) bool {
+	return w.At >= 0 && 0 <= w.Len && w.Len <= window.MaxLen
 }
 
 // Decode reads a Store's values. If its error wraps tracker.ErrDamaged, the

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
@@ -36,12 +36,12 @@ func TestVersion1Opens(t *testing.T) {
 	require.EqualValues(t, 6, byPath["/srv/logs/link.log"].Delivered(6))
 	copied := byPath["/srv/logs/a.log.1"]
 	require.True(t, copied.Sealed)
-	require.Equal(t, identity.Head(0, []byte("x;y\n1;2\n3;4\n")), copied.Head, "the hash has changed")
+	require.Equal(t, window.Head(0, []byte("x;y\n1;2\n3;4\n")), copied.Head, "the hash has changed")
 
 	resets, err := PendingResets(dir)
 	require.NoError(t, err)
 	require.Equal(t, map[string]Checkpoint{
-		"c5e18d06b207de949b22633995967473": {Position: frame.Position{Offset: 4}, Tail: identity.Tail(4, []byte("x;y\n"))},
+		"c5e18d06b207de949b22633995967473": {Position: frame.Position{Offset: 4}, Tail: window.Tail(4, []byte("x;y\n"))},
 	}, resets[0].Files)
 }
 

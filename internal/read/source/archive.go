@@ -1,23 +1,15 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
-	"math"
-	"runtime"
 	"slices"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 const (
-	// MagicLen bytes tell an archive from a plain file.
-	MagicLen = 4
-	// maxWindow is what the zstd command also accepts by default.
-	maxWindow   = 128 << 20
 	heavyWindow = 32 << 20
 	// stepLen is the most that one call decompresses only to throw it away.
 	stepLen = 1 << 20
@@ -26,113 +18,101 @@ const (
 // ErrPending means that the answer takes more decompressing. Ask again.
 var ErrPending = errors.New("the archive is still being searched")
 
-func isGzip(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("\x1f\x8b"))
-}
+// WhileHeavy is called now and then while an archive with a large window is
+// read, and after it. The window is live heap, which lets as much garbage again
+// pile up, so a program that owns its process may set this to runtime.GC.
+var WhileHeavy = func() {}
 
-// IsArchive reports whether a file that begins with head is gzip or zstd.
-func IsArchive(head []byte) bool {
-	skippableFrame := len(head) >= MagicLen && head[0]&0xf0 == 0x50 && string(head[1:MagicLen]) == "\x2a\x4d\x18"
-	return isGzip(head) || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) || skippableFrame
-}
-
-// Footprint estimates the memory that reading an archive with this head takes.
-func Footprint(head []byte) int {
-	const buffers = 1 << 20
-	var frame zstd.Header
-	switch {
-	case isGzip(head):
-		return buffers
-	case frame.Decode(head) != nil || frame.Skippable:
-		return maxWindow
-	case frame.SingleSegment:
-		return buffers + int(min(frame.FrameContentSize, maxWindow))
-	}
-	return buffers + int(min(frame.WindowSize, maxWindow))
-}
-
-// stream is an archive's content, from its start.
-type stream struct {
-	file    io.ReaderAt
+// Stream is an archive's content, from its start.
+type Stream struct {
+	file    *faultNoter
+	size    int64
 	decoder io.ReadCloser
-	// heavy marks a large window. That is live heap, which would let as much
-	// garbage again pile up, so collections are asked for as reading goes on.
-	heavy       bool
+	heavy   bool
+	// uncollected counts the bytes since WhileHeavy was last called.
 	uncollected int
-	// readErr tells a failing disk from a damaged archive.
-	readErr error
 }
 
-// ReadAt reads the compressed bytes, for the decoder.
-func (s *stream) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := s.file.ReadAt(p, offset)
+// faultNoter tells a failing disk from a damaged archive, which a decoder does not.
+type faultNoter struct {
+	io.ReaderAt
+	fault error
+}
+
+func (f *faultNoter) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.ReaderAt.ReadAt(p, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
-		s.readErr = err
+		f.fault = err
 	}
 	return n, err
 }
 
-func (s *stream) open() (io.ReadCloser, error) {
-	packed := bufio.NewReaderSize(io.NewSectionReader(s, 0, math.MaxInt64), 64<<10)
-	head, _ := packed.Peek(zstd.HeaderMaxSize)
-	if s.heavy = Footprint(head) > heavyWindow; isGzip(head) {
-		return gzip.NewReader(packed)
-	}
-	decoder, err := zstd.NewReader(packed,
-		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
-	if err != nil {
-		return nil, err
-	}
-	return decoder.IOReadCloser(), nil
+// NewStream reads the archive in the first size bytes of file.
+func NewStream(file io.ReaderAt, size int64) *Stream {
+	return &Stream{file: &faultNoter{ReaderAt: file}, size: size}
 }
 
-// fill reads until p is full, or the content ends with io.EOF or an error.
-func (s *stream) fill(p []byte) (n int, err error) {
+// Fill reads until p is full. end is io.EOF or the damage that ended the
+// content before that, and fault is why the file could not be read.
+func (s *Stream) Fill(p []byte) (n int, end, fault error) {
 	if s.decoder == nil {
-		decoder, err := s.open()
-		if err != nil {
-			return 0, err
-		}
-		s.decoder = decoder
+		end = s.open()
 	}
-	for n < len(p) && err == nil {
+	for n < len(p) && end == nil && s.file.fault == nil {
 		var more int
-		more, err = s.decoder.Read(p[n:])
+		more, end = s.decoder.Read(p[n:])
 		n += more
 	}
-	if s.uncollected += n; s.heavy && s.uncollected > heavyWindow/4 {
+	s.uncollected += n
+	if s.heavy && s.uncollected > heavyWindow/4 {
 		s.uncollected = 0
-		runtime.GC()
+		WhileHeavy()
 	}
-	return n, err
+	return n, end, s.file.fault
 }
 
-func (s *stream) close() {
+func (s *Stream) open() error {
+	head, _ := disk.Read(s.file, 0, 64) // A failure is noted as the fault.
+	c := codecOf(head)
+	if c == nil {
+		return errors.New("it no longer begins as an archive")
+	}
+	decoder, err := c.open(io.NewSectionReader(s.file, 0, s.size))
+	if err == nil {
+		s.decoder, s.heavy = decoder, Footprint(head) > heavyWindow
+	}
+	return err
+}
+
+// Close frees the decoder. The next Fill begins at the start again.
+func (s *Stream) Close() {
 	if s.decoder != nil {
 		_ = s.decoder.Close() // It only repeats a read's error.
 	}
 	heavy := s.heavy
-	if *s = (stream{file: s.file}); heavy {
-		runtime.GC()
+	*s = *NewStream(s.file.ReaderAt, s.size)
+	if heavy {
+		WhileHeavy()
 	}
 }
 
 // Archive reads decompressed bytes at offsets that rarely go down: one below
 // that of the last read starts the decoder again.
 type Archive struct {
-	stream stream
+	stream *Stream
 	buf    []byte
 	at     int64 // the offset of buf
 	ended  bool
 }
 
-// NewArchive reads the archive in file.
-func NewArchive(file io.ReaderAt) *Archive {
-	return &Archive{stream: stream{file: file}}
+// NewArchive reads the archive in the first size bytes of file.
+func NewArchive(file io.ReaderAt, size int64) *Archive {
+	return &Archive{stream: NewStream(file, size)}
 }
 
 // ReadAt implements io.ReaderAt, except that it fails with ErrPending while
-// the offset is far away. Damage ends the content; a Survey reports it.
+// the offset is far away. Damage only ends the content, since the survey that
+// came before has reported it.
 func (a *Archive) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < a.at {
 		a.Close()
@@ -146,12 +126,12 @@ func (a *Archive) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	if have := len(a.buf); have < want && !a.ended {
 		a.buf = slices.Grow(a.buf, want-have)
-		n, err := a.stream.fill(a.buf[have:want])
-		a.buf, a.ended = a.buf[:have+n], err != nil
-		if err := a.stream.readErr; err != nil {
+		n, end, fault := a.stream.Fill(a.buf[have:want])
+		if fault != nil {
 			a.Close()
-			return 0, err
+			return 0, fault
 		}
+		a.buf, a.ended = a.buf[:have+n], end != nil
 	}
 	if gap > stepLen && !a.ended {
 		return 0, ErrPending
@@ -159,8 +139,13 @@ func (a *Archive) ReadAt(p []byte, offset int64) (int, error) {
 	return bytes.NewReader(a.buf).ReadAt(p, gap)
 }
 
+// SkipHole implements Sparse. An archive has no holes.
+func (*Archive) SkipHole(offset int64) (int64, error) {
+	return offset, nil
+}
+
 // Close frees the decoder until the next read.
 func (a *Archive) Close() {
-	a.stream.close()
+	a.stream.Close()
 	a.buf, a.at, a.ended = nil, 0, false
 }

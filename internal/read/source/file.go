@@ -5,60 +5,89 @@ import (
 	"container/list"
 	"errors"
 	"io"
-	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 // File is one inode. Its descriptor comes and goes under the pool's cap.
 type File struct {
-	// Path is the name by which it is opened again.
+	// Path is the name by which it is opened again, or "" if there is none.
 	Path string
 
-	inode Inode
-	pool  *Pool
-	fd    int // An os.File would add system calls and a finalizer to each of thousands.
-	need  Need
-	place *list.Element // nil while it is closed
+	inode      disk.Inode
+	pool       *Pool
+	descriptor disk.File // nil while it is closed
+	need       Need
+	place      *list.Element
 }
 
 // File returns a closed File.
-func (p *Pool) File(path string, inode Inode) *File {
+func (p *Pool) File(path string, inode disk.Inode) *File {
 	return &File{Path: path, inode: inode, pool: p, need: Unread}
 }
 
-// Open makes sure that f has a descriptor. It fails with ErrGone if Path now
-// leads elsewhere.
+// Open makes sure that f has a descriptor. It fails with disk.ErrGone if Path
+// now leads elsewhere.
 func (f *File) Open() error {
-	if f.place != nil {
+	switch {
+	case f.IsOpen():
 		f.pool.open[f.need].MoveToBack(f.place)
 		return nil
+	case f.Path == "":
+		return disk.ErrGone
 	}
-	fd, err := f.pool.openFile(f.Path)
-	if IsMissing(err) {
-		return ErrGone
+	opened, err := f.pool.openFile(f.Path)
+	if disk.IsMissing(err) {
+		return disk.ErrGone
 	} else if err != nil {
 		return err
 	}
-	info, err := statOpen(fd)
-	if err == nil && info.Inode != f.inode {
-		err = ErrGone
+	if err := f.recognise(opened); err != nil {
+		opened.Close()
+		return err
 	}
-	if err != nil {
-		return errors.Join(err, unix.Close(fd))
-	}
-	f.fd, f.place = fd, f.pool.open[f.need].PushBack(f)
+	f.descriptor, f.place = opened, f.pool.open[f.need].PushBack(f)
 	return nil
+}
+
+// recognise checks that what was opened is f.
+func (f *File) recognise(opened disk.File) error {
+	info, err := opened.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.Kind != disk.Regular:
+		return disk.ErrGone
+	case info.Inode == f.inode:
+		return nil
+	}
+	// Either another file has the name, or the file system makes its numbers up
+	// anew at each look-up, in which case one more shows through the descriptor.
+	_, _ = f.pool.fs.Stat(f.Path)
+	if again, err := opened.Stat(); err == nil && again.Inode != info.Inode {
+		f.pool.unstable[info.Inode.Dev] = true
+	}
+	if !f.HasUnstableNumber() {
+		return disk.ErrGone
+	}
+	f.inode = info.Inode
+	return nil
+}
+
+// HasUnstableNumber reports whether inode numbers change on f's device, as on
+// some FUSE and CIFS mounts. There, only names and content tell files apart.
+func (f *File) HasUnstableNumber() bool {
+	return f.pool.unstable[f.inode.Dev]
 }
 
 // IsOpen reports whether f holds a descriptor, which keeps its inode from being reused.
 func (f *File) IsOpen() bool {
-	return f.place != nil
+	return f.descriptor != nil
 }
 
 // SetNeed places f in the order of closing.
 func (f *File) SetNeed(need Need) {
-	if f.place != nil && need != f.need {
+	if f.IsOpen() && need != f.need {
 		f.pool.open[f.need].Remove(f.place)
 		f.place = f.pool.open[need].PushBack(f)
 	}
@@ -67,71 +96,60 @@ func (f *File) SetNeed(need Need) {
 
 // Close gives up the descriptor until the next use.
 func (f *File) Close() {
-	if f.place != nil {
+	if f.IsOpen() {
 		f.pool.open[f.need].Remove(f.place)
-		_ = unix.Close(f.fd) // It was only read.
-		f.place = nil
+		f.descriptor.Close()
+		f.descriptor, f.place = nil, nil
 	}
 }
 
 // ReadAt implements io.ReaderAt.
-func (f *File) ReadAt(p []byte, offset int64) (n int, err error) {
-	for err = f.Open(); err == nil && n < len(p); {
-		var more int
-		err = retry(func() error { more, err = unix.Pread(f.fd, p[n:], offset+int64(n)); return err })
-		if n += max(0, more); more == 0 && err == nil {
-			err = io.EOF
-		}
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if err := f.Open(); err != nil {
+		return 0, err
 	}
-	return n, err
-}
-
-// Read returns up to n bytes from offset.
-func Read(r io.ReaderAt, offset int64, n int) ([]byte, error) {
-	buf := make([]byte, n)
-	n, err := r.ReadAt(buf, offset)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return buf[:n], err
+	return f.descriptor.ReadAt(p, offset)
 }
 
 // Stat describes the file, whether or not it still has a name.
-func (f *File) Stat() (Info, error) {
+func (f *File) Stat() (disk.Info, error) {
 	if err := f.Open(); err != nil {
-		return Info{}, err
+		return disk.Info{}, err
 	}
-	return statOpen(f.fd)
+	info, err := f.descriptor.Stat()
+	if err == nil && info.Inode != f.inode {
+		f.inode, f.pool.unstable[info.Inode.Dev] = info.Inode, true
+	}
+	return info, err
 }
 
 // SkipHole returns the first offset from this one on that the file system
 // does not know to be a hole.
 func (f *File) SkipHole(offset int64) (int64, error) {
-	info, err := f.Stat()
-	if err != nil {
+	if err := f.Open(); err != nil {
 		return offset, err
 	}
-	next, err := unix.Seek(f.fd, offset, unix.SEEK_DATA)
-	switch {
-	case errors.Is(err, syscall.ENXIO): // A hole up to the end.
-		return max(offset, info.Size), nil
-	case err != nil: // The file system cannot tell.
-		return offset, nil
-	}
-	return next, nil
+	return f.descriptor.SkipHole(offset)
+}
+
+// Sparse is content that may have holes.
+type Sparse interface {
+	io.ReaderAt
+	SkipHole(offset int64) (int64, error)
 }
 
 // FindData looks for a byte that is not zero, with at most one read of size
 // bytes. If it finds none, it returns where to go on, or io.EOF.
-func (f *File) FindData(offset int64, size int) (next int64, found bool, err error) {
-	if offset, err = f.SkipHole(offset); err != nil {
+func FindData(content Sparse, offset int64, size int) (next int64, found bool, err error) {
+	from, err := content.SkipHole(offset)
+	if err != nil {
 		return offset, false, err
 	}
 	buf := make([]byte, size)
-	n, err := f.ReadAt(buf, offset)
+	n, err := content.ReadAt(buf, from)
 	rest := bytes.TrimLeft(buf[:n], "\x00")
 	if len(rest) > 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return offset + int64(n-len(rest)), len(rest) > 0, err
+	return from + int64(n-len(rest)), len(rest) > 0, err
 }

@@ -1,15 +1,15 @@
+// Package source gives one generation's bytes from an offset, out of a plain
+// file or an archive, within a cap on descriptors.
 package source
 
 import (
 	"container/list"
 	"errors"
-	"fmt"
-	"math"
-	"os"
-	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
 
 // Need says how much a file needs its descriptor. The least needy is closed first.
@@ -26,23 +26,45 @@ const (
 
 // Pool caps the descriptors of its files. It is not safe for concurrent use.
 type Pool struct {
-	limit    int
-	root     string
-	reserved bool
-	open     [Unnamed + 1]list.List // of *File, least recently used first
+	fs    disk.FS
+	limit atomic.Int64
+	open  [Unnamed + 1]list.List // of *File, least recently used first
+	// unstable is the devices on which a file's inode number was seen to change.
+	unstable map[uint64]bool
 }
 
-// NewPool returns a Pool for limit descriptors, or with 0 for half of the
-// process's. Unless root is "", no file outside it is opened.
-func NewPool(limit int, root string) *Pool {
-	if limit == 0 {
-		limit = 512
-		var rlimit unix.Rlimit
-		if unix.Getrlimit(unix.RLIMIT_NOFILE, &rlimit) == nil {
-			limit = int(max(1, min(rlimit.Cur/2, math.MaxInt32)))
+// NewPool returns a Pool for limit descriptors.
+func NewPool(fs disk.FS, limit int) *Pool {
+	p := &Pool{fs: fs, unstable: map[uint64]bool{}}
+	p.limit.Store(int64(limit))
+	return p
+}
+
+// sharers is the pools that share the default budget, each with its way to ask for a Trim.
+var sharers = struct {
+	sync.Mutex
+	of map[*Pool]func()
+}{of: map[*Pool]func(){}}
+
+// NewSharedPool returns a Pool with an equal part of half of the process's
+// descriptors. The other half is for outputs and commits. askForTrim is called
+// from any goroutine when that part shrinks.
+func NewSharedPool(fs disk.FS, askForTrim func()) *Pool {
+	p := NewPool(fs, 1)
+	sharers.Lock()
+	defer sharers.Unlock()
+	sharers.of[p] = askForTrim
+	divideBudget()
+	return p
+}
+
+func divideBudget() {
+	for p, askForTrim := range sharers.of {
+		share := int64(max(1, disk.DescriptorLimit()/2/len(sharers.of)))
+		if p.limit.Swap(share) > share {
+			askForTrim()
 		}
 	}
-	return &Pool{limit: limit, root: root}
 }
 
 // Len counts the open descriptors.
@@ -50,13 +72,27 @@ func (p *Pool) Len() int {
 	return p.open[Idle].Len() + p.open[Unread].Len() + p.open[Unnamed].Len()
 }
 
-// Close closes every descriptor.
-func (p *Pool) Close() {
-	for p.evict(Unnamed) {
+// Trim closes what is over the limit.
+func (p *Pool) Trim() {
+	p.trimTo(int(p.limit.Load()))
+}
+
+func (p *Pool) trimTo(n int) {
+	for p.Len() > n {
+		p.closeOne(Unnamed)
 	}
 }
 
-func (p *Pool) evict(upTo Need) bool {
+// Close closes every descriptor, and leaves the pool's share to the others.
+func (p *Pool) Close() {
+	p.trimTo(0)
+	sharers.Lock()
+	defer sharers.Unlock()
+	delete(sharers.of, p)
+	divideBudget()
+}
+
+func (p *Pool) closeOne(upTo Need) (closed bool) {
 	for need := range upTo + 1 {
 		if oldest := p.open[need].Front(); oldest != nil {
 			oldest.Value.(*File).Close()
@@ -66,55 +102,13 @@ func (p *Pool) evict(upTo Need) bool {
 	return false
 }
 
-func (p *Pool) openFile(path string) (int, error) {
-	if p.Len() >= p.limit {
-		p.evict(Unnamed)
-	}
-	fd, err := p.openConfined(path)
-	// The rest of the process may have taken more than its half.
-	for errors.Is(err, syscall.EMFILE) && p.evict(Unread) {
-		fd, err = p.openConfined(path)
-	}
-	if err == nil && p.Len() == 32 && !p.reserved {
-		// Linux pauses for milliseconds each time that it doubles a process's
-		// table of descriptors. Asking for a high one grows it in one step.
-		if high, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, min(p.limit, 1<<14)); err == nil {
-			_ = unix.Close(high)
+func (p *Pool) openFile(path string) (disk.File, error) {
+	p.trimTo(int(p.limit.Load()) - 1)
+	for {
+		file, err := p.fs.Open(path)
+		// The rest of the process may have taken more than its half.
+		if !errors.Is(err, syscall.EMFILE) || !p.closeOne(Unread) {
+			return file, err
 		}
-		p.reserved = true
 	}
-	return fd, err
-}
-
-func (p *Pool) openConfined(path string) (fd int, err error) {
-	const flag = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY // A FIFO may take the name at any time.
-	if p.root == "" {
-		err = retry(func() error { fd, err = unix.Open(path, flag|unix.O_CLOEXEC, 0); return err })
-		return fd, err
-	}
-	// os.Root refuses absolute symlinks, so they are resolved first. It still
-	// stops one that is swapped in afterwards.
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return 0, err
-	}
-	rootDir, err := filepath.EvalSymlinks(p.root)
-	if err != nil {
-		return 0, err
-	}
-	inside, err := filepath.Rel(rootDir, resolved)
-	if err != nil || !filepath.IsLocal(inside) {
-		return 0, fmt.Errorf("it leads to %q, outside user_files_path", resolved)
-	}
-	root, err := os.OpenRoot(rootDir)
-	if err != nil {
-		return 0, err
-	}
-	defer root.Close()
-	f, err := root.OpenFile(inside, flag, 0)
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
-	return unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 }

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
+	"github.com/connectfilelog/connect-filelog/tracker"
+)
+
+// New loads the state. It owns the store from then on, and closes it if it fails.
+func New(cfg Config, store tracker.Store, report event.Sink) (*Engine, error) {
+	cfg.setDefaults()
+	e := &Engine{
+		cfg: cfg, report: report, guard: disk.NewGuard(cfg.World.FS, disk.SystemMounts),
+		poke: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	e.commits = commit.New(commit.Config{Store: store, Interval: cfg.CommitInterval, Now: cfg.World.Now, Report: report, Go: func(call func()) {
+		cfg.World.Go(func() {
+			call()
+			e.wakeLoop()
+		})
+	}})
+	var err error
+	e.guard.Run(func() { err = e.checkPaths() })
+	if err == nil {
+		err = e.load()
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.commits.Close())
+	}
+	e.build()
+	if e.stage != noState || !cfg.skipsAtVeryFirst() {
+		return e, nil
+	}
+	// Without a record of this scan, the next start would skip what is written until then.
+	e.guard.Run(e.Scan)
+	if err := e.commits.Flush(); err != nil {
+		e.guard.Run(e.release)
+		err = fmt.Errorf("metadata_dir: the very first scan cannot be recorded, which start_position and ignore_older need: %w", err)
+		return nil, errors.Join(err, e.commits.Close())
+	}
+	return e, nil
+}
+
+func (e *Engine) checkPaths() error {
+	cfg := &e.cfg
+	cfg.Paths, cfg.Rotated = cfg.Paths.On(e.guard), cfg.Rotated.On(e.guard)
+	var private string
+	if cfg.MetadataDir != "" {
+		cfg.MetadataDir, _ = filepath.Abs(cfg.MetadataDir) // The store has just opened it.
+		private, _ = disk.Resolve(e.guard, cfg.MetadataDir)
+	}
+	for _, base := range cfg.Paths.Bases() {
+		resolved, err := disk.Resolve(e.guard, base)
+		if cfg.StopAtEOF && disk.IsMissing(err) {
+			return fmt.Errorf("paths: %q does not exist, and with stop_at_eof it is not waited for", base)
+		}
+		if err == nil && private != "" && disk.Within(private, resolved) {
+			return fmt.Errorf("metadata_dir: %q is not allowed: nothing in it is read, and paths has %q; use another directory", cfg.MetadataDir, base)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) load() error {
+	values, loadErr := e.commits.Load()
+	meta, entries, decodeErr := state.Decode(values)
+	for _, err := range []error{loadErr, decodeErr} {
+		if err != nil && !errors.Is(err, tracker.ErrDamaged) {
+			return fmt.Errorf("metadata_dir: the state cannot be read: %w", err)
+		}
+	}
+	e.ledger = ledger.New(e.commits, e.cfg.World.Now, ledger.Stored{Keys: maps.Keys(values), Meta: meta, Entries: entries}, e.cfg.Paths.Match)
+	damage := cmp.Or(loadErr, decodeErr)
+	if len(values) > 0 || damage != nil {
+		e.stage = loaded
+	}
+	if damage != nil {
+		e.report(event.StateDamaged{Err: damage})
+	}
+	delimiter := e.cfg.Frame.Encoding.Delimiter()
+	if damage != nil || delimiter != cmp.Or(meta.LineDelimiter, "\n") {
+		e.ledger.EditMeta(func(m *state.Meta) { m.LineDelimiter = delimiter })
+	}
+	return nil
+}
+
+// build joins the stages.
+func (e *Engine) build() {
+	cfg := &e.cfg
+	if cfg.MaxOpenFiles > 0 {
+		e.pool = source.NewPool(e.guard, cfg.MaxOpenFiles)
+	} else {
+		e.pool = source.NewSharedPool(e.guard, e.wakeLoop)
+	}
+	e.queue = batch.NewQueue(batch.Config{
+		Format: cfg.Format, Blocks: cfg.Blocks, BadRecords: cfg.BadRecords, Threads: cfg.Threads,
+		Room: cfg.readAhead(), RoomBytes: int64(cfg.readAhead() * 2 * cfg.readLen()), Report: e.report, Wake: e.wakeLoop,
+	})
+	e.finder = find.New(find.Config{
+		Catalog: catalog.Config{
+			FS: e.guard, Pool: e.pool, Paths: cfg.Paths, Rotated: cfg.Rotated, Private: cfg.MetadataDir,
+			Watcher: e.startWatcher(), Rescan: cfg.Rescan, Once: cfg.StopAtEOF, Now: cfg.World.Now, Report: e.report,
+		},
+		Ledger: e.ledger, Policy: identity.Policy{CatchUp: cfg.CatchUp, StopAtEOF: cfg.StopAtEOF},
+		Encoding: cfg.Frame.Encoding, StartAtEnd: cfg.StartAtEnd, IgnoreOlder: cfg.IgnoreOlder,
+	})
+	e.reading = read.New(read.Config{
+		Reader: reader.Config{
+			Frame: cfg.Frame, Format: cfg.Format, ReadLen: cfg.readLen(), Recycles: cfg.Blocks || !cfg.Format.Verbatim(),
+			FillTimeout: cfg.FillTimeout, Now: cfg.World.Now,
+		},
+		Finder: e.finder, Ledger: e.ledger, Queue: e.queue, Report: e.report,
+		StopAtEOF: cfg.StopAtEOF, PartialLineTimeout: cfg.PartialLineTimeout, CloseRemovedAfter: cfg.CloseRemovedAfter,
+		TurnRecords: cfg.TurnRecords, BatchRecords: cfg.BatchRecords,
+	})
+}
+
+// startWatcher returns nil where rescans alone are used.
+func (e *Engine) startWatcher() catalog.Watcher {
+	if e.cfg.NoEvents || e.cfg.StopAtEOF || e.cfg.World.Watcher != nil {
+		return e.cfg.World.Watcher
+	}
+	var err error
+	e.watcher, err = watch.New(e.guard.Do, func() {
+		e.hasEvents.Store(true)
+		e.wakeLoop()
+	})
+	switch {
+	case err == nil:
+		return e.watcher
+	case !errors.Is(err, watch.ErrUnsupported):
+		e.report(event.Unwatched{Err: err})
+	}
+	return nil
+}
+
+// Scan applies what was asked for while the input was stopped, and makes the
+// first scan, unless that is done. Start calls it.
+func (e *Engine) Scan() {
+	if e.stage >= scanned {
+		return
+	}
+	e.applyResets(e.cfg.World.Now())
+	e.finder.Begin(e.stage == noState)
+	e.stage = scanned
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+// resetsEvery is how often the metadata directory is looked at.
+const resetsEvery = 500 * time.Millisecond
+
+// resets is the requests of the offsets command.
+type resets struct {
+	due time.Time
+	// applied maps each request to the commit that makes it durable.
+	applied map[string]commit.Number
+}
+
+func (e *Engine) applyResets(now time.Time) {
+	if e.cfg.MetadataDir == "" || e.resets.due.After(now) {
+		return
+	}
+	e.resets.due = now.Add(resetsEvery)
+	var requests []state.Reset
+	err := e.guard.Do(e.cfg.MetadataDir, func() (err error) {
+		requests, err = state.PendingResets(e.cfg.MetadataDir)
+		return err
+	})
+	switch {
+	case errors.Is(err, os.ErrNotExist): // It was deleted. Any commit makes it again, with all that it held.
+		e.ledger.EditMeta(func(*state.Meta) {})
+		e.commits.Hurry(0)
+	case !errors.Is(err, disk.ErrStalled): // If the directory is broken, commits say so.
+		for _, request := range requests {
+			e.applyReset(request)
+		}
+	}
+}
+
+func (e *Engine) applyReset(request state.Reset) {
+	if _, isApplied := e.resets.applied[request.Name]; isApplied {
+		return
+	}
+	if request.Err != nil {
+		e.report(event.ResetUnreadable{Name: request.Name, Err: request.Err})
+	}
+	for id, to := range request.Files {
+		e.Reset(id, to)
+	}
+	if e.resets.applied == nil {
+		e.resets.applied = map[string]commit.Number{}
+	}
+	e.resets.applied[request.Name] = e.commits.Hurry(0)
+	e.removeAppliedResets()
+}
+
+// Reset moves a file's offset. It belongs to the loop, so only a simulation calls it.
+func (e *Engine) Reset(fileID string, to state.Checkpoint) {
+	g := e.ledger.Generation(fileID)
+	if g == nil || g.Custody() >= ledger.Abandoned {
+		return
+	}
+	e.report(event.Reset{Path: string(g.Entry().Path), Offset: to.Offset})
+	for _, moved := range e.ledger.Reset(g, to) {
+		e.reading.Review(moved)
+	}
+}
+
+// removeAppliedResets keeps one that cannot be removed in mind, so that it is not applied again.
+func (e *Engine) removeAppliedResets() {
+	for name, number := range e.resets.applied {
+		if e.commits.Durable(number) && e.guard.Do(name, func() error { return os.Remove(name) }) == nil {
+			delete(e.resets.applied, name)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+)
+
+// awayAtMost is how long an empty directory below a wildcard may stand for a
+// volume that is not mounted. It may as well have been made anew.
+const awayAtMost = 24 * time.Hour
+
+type inspection struct {
+	inode        disk.Inode
+	isEmpty      bool
+	isMountPoint bool
+	err          error
+}
+
+// inspections spares a second look at a directory within one search.
+type inspections map[string]inspection
+
+func (c *Catalog) inspect(dir string, known inspections) inspection {
+	if found, ok := known[dir]; ok {
+		return found
+	}
+	info, err := c.cfg.FS.Stat(dir)
+	found := inspection{inode: info.Inode, err: err}
+	if err == nil {
+		var entries []disk.Entry
+		entries, found.err = c.cfg.FS.List(dir, 1)
+		found.isEmpty = found.err == nil && len(entries) == 0
+	}
+	if found.isEmpty {
+		parent, _ := c.cfg.FS.Stat(dir + "/..") // If that fails, keeping offsets is the safe side.
+		found.isMountPoint = parent.Inode.Dev != info.Inode.Dev
+	}
+	known[dir] = found
+	return found
+}
+
+// isAway reports whether f's volume seems not to be mounted, so that f may come back.
+func (c *Catalog) isAway(f *File, known inspections) bool {
+	if base := c.baseOf(f.facts.Path); base != "" {
+		now := c.inspect(base, known)
+		was, recorded := c.scans.bases[base]
+		if disk.IsMissing(now.err) || errors.Is(now.err, disk.ErrStalled) || now.isEmpty && (now.isMountPoint || recorded && now.inode != was) {
+			return true
+		}
+	}
+	if f.facts.Dir == (disk.Inode{}) {
+		return false
+	}
+	if own := c.inspect(disk.Parent(f.facts.Path), known); !own.isEmpty || own.inode == f.facts.Dir {
+		return false
+	}
+	now := c.cfg.Now()
+	f.facts.AwaySince = cmp.Or(f.facts.AwaySince, now.UnixNano())
+	return now.Sub(time.Unix(0, f.facts.AwaySince)) < awayAtMost
+}
+
+// baseOf returns the nearest base directory above path, or "".
+func (c *Catalog) baseOf(path string) (nearest string) {
+	for _, base := range c.cfg.Paths.Bases() {
+		if _, isLiteralsParent := c.scans.bases[disk.Parent(base)]; base == path || isLiteralsParent && disk.Parent(base) == disk.Parent(path) {
+			base = disk.Parent(base)
+		}
+		if disk.Within(base, path) && len(base) > len(nearest) {
+			nearest = base
+		}
+	}
+	return nearest
+}
+
+// Bases returns each base directory as it was when it last held anything. The map is not to be changed.
+func (c *Catalog) Bases() map[string]disk.Inode {
+	return c.scans.bases
+}
+
+func (c *Catalog) checkBases() {
+	bases, known := map[string]disk.Inode{}, inspections{}
+	for _, base := range c.cfg.Paths.Bases() {
+		info, err := c.cfg.FS.Stat(base)
+		if disk.IsMissing(err) && !c.scans.awaited[base] {
+			c.scans.awaited[base] = true
+			c.cfg.Report(event.Awaited{Path: base})
+		} else if err != nil && !disk.IsMissing(err) && !errors.Is(err, disk.ErrStalled) {
+			c.complain(base, err)
+		}
+		dirs := []string{base}
+		if info.Kind != disk.Directory {
+			dirs = append(dirs, disk.Parent(base))
+		}
+		for _, dir := range dirs {
+			was, recorded := c.scans.bases[dir]
+			if now := c.inspect(dir, known); now.err == nil && (!now.isEmpty || !recorded) {
+				bases[dir] = now.inode
+			} else if recorded {
+				bases[dir] = was
+			}
+		}
+	}
+	c.scans.bases = bases
+}

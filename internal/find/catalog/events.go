@@ -1,0 +1,131 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+)
+
+// evidence is what events have shown, beyond which names to look at.
+type evidence struct {
+	// heirs is the names that selected files were renamed to.
+	heirs map[string]heir
+
+	// These last until EndPass.
+	departures map[string]watch.Op
+	newcomers  map[*File]bool // found under a selected name
+	eluded     map[*File]bool // gone when it was opened
+}
+
+type heir struct {
+	was  string
+	scan int
+}
+
+// EndPass is for when all changes so far have been dealt with.
+func (c *Catalog) EndPass() {
+	if len(c.evidence.departures) > 0 {
+		c.evidence.departures = map[string]watch.Op{}
+	}
+	c.evidence.newcomers, c.evidence.eluded = nil, nil
+}
+
+// IsNew reports whether f was found under a selected name since the last EndPass.
+func (c *Catalog) IsNew(f *File) bool {
+	return c.evidence.newcomers[f]
+}
+
+// TakeEvents looks at the names that events have given, as they are now.
+func (c *Catalog) TakeEvents() {
+	if c.cfg.Watcher == nil {
+		return
+	}
+	changes, overflow := c.cfg.Watcher.Take()
+	if overflow {
+		if !c.troubles.note("overflow", nil, c.scans.count) {
+			c.cfg.Report(event.Overflowed{})
+		}
+		c.rescanWithin(0)
+	}
+	// All renames are replayed before any look, since the disk shows only their outcome.
+	for _, change := range changes {
+		c.replay(change)
+	}
+	if overflow {
+		clear(c.evidence.departures)
+	}
+	for _, change := range changes {
+		c.notice(change)
+	}
+}
+
+// replay follows a selected file through its names, however many it had before anyone looked.
+func (c *Catalog) replay(change watch.Change) {
+	heirs := c.evidence.heirs
+	switch change.Op {
+	case watch.Created:
+		delete(heirs, change.Path)
+	case watch.Removed:
+		delete(heirs, change.Path)
+		c.depart(change)
+	case watch.MovedAway:
+		c.depart(change)
+	case watch.MovedHere:
+		was := heirs[change.From].was
+		if was == "" && change.From != "" {
+			was = c.SelectedAs(change.From)
+		}
+		delete(heirs, change.From)
+		delete(heirs, change.Path)
+		if was != "" && (disk.Parent(change.From) == disk.Parent(change.Path) || c.cfg.Rotated.Match(change.Path)) {
+			heirs[change.Path] = heir{was, c.scans.count}
+		}
+	}
+}
+
+// depart keeps the first way in which a name was vacated, since that concerns the file that was known there.
+func (c *Catalog) depart(change watch.Change) {
+	if _, known := c.evidence.departures[change.Path]; !known {
+		c.evidence.departures[change.Path] = change.Op
+	}
+}
+
+// inherit gives f what events showed of the file at path.
+func (c *Catalog) inherit(f *File, path string) {
+	h, known := c.evidence.heirs[path]
+	if known && !f.facts.Proven && !f.names.selects(h.was) {
+		f.facts.Was, f.facts.Proven = h.was, true
+		c.noteChange(f)
+	}
+}
+
+func (c *Catalog) notice(change watch.Change) {
+	path := change.Path
+	for _, link := range slices.Clone(c.links.to[path]) {
+		c.announce(link)
+	}
+	// Other programs may write heavily beside the logs, which must cost no system call.
+	if change.Op == watch.Written && c.At(path) == nil && !c.cfg.Paths.Match(path) && !c.isWorthKnowing(path) {
+		c.dir(disk.Parent(path)).remember(path)
+		return
+	}
+	c.announce(path)
+	switch {
+	case c.isEntered(path):
+		c.revisit(path)
+	case c.At(path) == nil && change.Op != watch.Written && change.Op != watch.Removed && change.Op != watch.MovedAway:
+		c.dir(disk.Parent(path)).remember(path)
+		c.walk(path)
+	}
+}
+
+func (c *Catalog) announce(path string) {
+	delete(c.scans.unannounced, path)
+	c.look(path, ifWorthIt)
+	if f := c.At(path); f != nil {
+		f.facts.Announced = true
+		c.noteChange(f) // A rewrite may keep both size and time.
+	}
+}

@@ -1,0 +1,265 @@
+package catalog
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+)
+
+// interest says whether a look adds a file that is not yet known.
+type interest bool
+
+const (
+	ifWorthIt interest = false
+	// regardless is for a file that may be a copy, whatever its name.
+	regardless interest = true
+)
+
+// stat describes the regular file that path leads to. target is "" unless path is a symlink.
+func (c *Catalog) stat(path string, followLink bool) (info disk.Info, target string, err error) {
+	info, err = c.cfg.FS.Lstat(path)
+	if err == nil && info.Kind == disk.Symlink && followLink {
+		target, err = disk.Resolve(c.cfg.FS, path)
+		if err == nil {
+			info, err = c.cfg.FS.Lstat(target)
+		}
+	}
+	isPrivate := c.scans.private != "" && disk.Within(c.scans.private, target)
+	if err == nil && (info.Kind != disk.Regular || isPrivate) {
+		return info, "", disk.ErrGone
+	}
+	return info, target, err
+}
+
+// look brings what is known of one name up to date, and reports whether anything had changed.
+func (c *Catalog) look(path string, why interest) (changed bool) {
+	old := c.At(path)
+	selected := old != nil && old.names.selects(path) || c.cfg.Paths.Match(path)
+	info, target, err := c.stat(path, selected)
+	if err != nil && !disk.IsMissing(err) {
+		c.cannotLook(path, selected, err)
+		return false
+	}
+	if selected {
+		c.link(path, target, err)
+	}
+	if old != nil && (err != nil || !c.isSame(old, info)) {
+		c.unbind(old, path)
+		old, changed = nil, true
+	}
+	if err != nil {
+		return changed
+	}
+	f, name := old, Name{Path: path, Target: target, Selected: selected}
+	if f == nil {
+		f = c.fileFor(name, info, why)
+	}
+	if f == nil {
+		return changed
+	}
+	c.bind(f, name)
+	c.inherit(f, path)
+	return c.describe(f, info) || old == nil
+}
+
+func (c *Catalog) cannotLook(path string, selected bool, err error) {
+	f := c.At(path)
+	switch {
+	case f == nil && !selected:
+		return
+	case errors.Is(err, disk.ErrStalled):
+		c.postpone(path)
+	default:
+		c.complain(path, err)
+	}
+	if f != nil && f.facts.Path == path && f.facts.Trouble == nil {
+		f.facts.Trouble = err
+		c.noteChange(f)
+	}
+}
+
+// link keeps track of where a selected name leads, so that events there reach it.
+func (c *Catalog) link(path, target string, err error) {
+	old := c.links.targets[path]
+	if c.links.set(path, target) {
+		if old != "" && len(c.links.to[old]) == 0 {
+			delete(c.dir(disk.Parent(old)).targets, old)
+		}
+		if target != "" {
+			put(&c.dir(disk.Parent(target)).targets, target)
+			c.dir(disk.Parent(target)).listed = 0 // Its rotated files mean something now.
+		}
+	}
+	if target == "" {
+		return
+	}
+	c.enter(disk.Parent(target))
+	// A link dangles for a moment in each rotation, and while a pod is removed. Only one that stays so is a fault.
+	if err != nil && c.scans.walking && c.At(path) == nil {
+		c.complain(path, err)
+	}
+}
+
+// isSame reports whether info, which one of f's names has just given, describes f.
+// Some FUSE and CIFS mounts give a file a new inode number now and then, or at every look.
+func (c *Catalog) isSame(f *File, info disk.Info) bool {
+	if info.Inode == f.facts.Info.Inode {
+		return true
+	}
+	if !f.content.IsOpen() {
+		return f.content.HasUnstableNumber() // Its content will tell.
+	}
+	own, err := f.content.Stat()
+	switch {
+	case err != nil || own.Deleted:
+		return false
+	case own.Inode == info.Inode:
+		return true
+	case !f.content.HasUnstableNumber():
+		return false
+	}
+	// The name must show a state that the descriptor has passed through since the last look.
+	last := f.facts.Info
+	between := func(a, b, c int64) bool { return min(a, c) <= b && b <= max(a, c) }
+	return between(last.Size, info.Size, own.Size) && between(last.ModTime, info.ModTime, own.ModTime)
+}
+
+// fileFor returns the file that a new name leads to, or nil if that is of no interest.
+func (c *Catalog) fileFor(name Name, info disk.Info, why interest) *File {
+	f := c.byInode[info.Inode]
+	if f != nil && !c.keepsNumber(f) {
+		f = nil
+	}
+	switch {
+	case f == nil && (name.Selected || why == regardless || c.isWorthKnowing(name.Path)):
+		for parked := range c.dir(disk.Parent(name.Path)).parked { // Their directory is back.
+			c.move(parked, seekAnew)
+		}
+		return c.newFile(name, info.Inode)
+	case f == nil || !name.Selected && !c.isFollowedTo(f, name.Path):
+		return nil
+	}
+	// A new name often means that the first has gone.
+	if first := f.facts.Name; f.facts.Presence == Named {
+		now, _, err := c.stat(first.Path, first.Selected)
+		if disk.IsMissing(err) || err == nil && now.Inode != info.Inode {
+			c.suspects[first.Path] = true
+			c.unbind(f, first.Path)
+		}
+	}
+	if f.facts.Presence != Named && !f.content.IsOpen() { // Nothing kept the inode from being reused.
+		f.facts.Incarnation++
+		f.facts.Was, f.facts.Proven = "", false
+	}
+	return f
+}
+
+// keepsNumber reports whether f still has the inode number that it is filed under.
+func (c *Catalog) keepsNumber(f *File) bool {
+	if !f.content.IsOpen() {
+		return !f.content.HasUnstableNumber()
+	}
+	own, err := f.content.Stat()
+	return err != nil || own.Inode == f.facts.Info.Inode
+}
+
+func (c *Catalog) isWorthKnowing(path string) bool {
+	return c.evidence.heirs[path].was != "" || c.cfg.Rotated.Match(path) || c.cfg.Wanted(path)
+}
+
+// isFollowedTo reports whether f is followed under a name that is not selected.
+func (c *Catalog) isFollowedTo(f *File, path string) bool {
+	if f.facts.Target != "" && filepath.Base(path) == filepath.Base(f.facts.Target) { // It was not renamed: this is where its link led.
+		return false
+	}
+	return slices.Contains(Directories(f.facts.Path, f.facts.Target), disk.Parent(path)) || c.cfg.Rotated.Match(path)
+}
+
+func (c *Catalog) newFile(name Name, inode disk.Inode) *File {
+	f := &File{facts: Facts{Name: name, Info: disk.Info{Inode: inode, Size: -1}}, content: c.cfg.Pool.File("", inode)}
+	c.byInode[inode] = f
+	return f
+}
+
+func (c *Catalog) bind(f *File, name Name) {
+	isNew := c.At(name.Path) != f
+	c.byName[name.Path] = binding{f, c.scans.count}
+	if !isNew && slices.Contains(f.names, name) {
+		return
+	}
+	put(&c.dir(disk.Parent(name.Path)).names, name.Path)
+	c.move(f, gainName)
+	// A file keeps its name while that lasts, but all names that are found with it compete.
+	f.names = f.names.with(name)
+	if !f.names[0].Selected && name.Selected || c.evidence.newcomers[f] {
+		f.names.choose()
+	}
+	c.rename(f)
+}
+
+// rename has f go by the first of its names.
+func (c *Catalog) rename(f *File) {
+	facts := &f.facts
+	if facts.Name != f.names[0] && facts.Was != "" && f.content.IsOpen() {
+		facts.Proven = true
+	}
+	facts.Name, facts.AwaySince, facts.LeftAt = f.names[0], 0, time.Time{}
+	if facts.Selected && (facts.Was == "" || f.names.selects(facts.Was)) {
+		facts.Was = facts.Path
+	}
+	f.content.Path = facts.Path
+	c.noteChange(f)
+}
+
+func (c *Catalog) release(path string) {
+	delete(c.byName, path)
+	delete(c.dir(disk.Parent(path)).names, path)
+}
+
+func (c *Catalog) unbind(f *File, path string) {
+	c.release(path)
+	f.names = f.names.without(path)
+	if len(f.names) > 0 {
+		c.rename(f)
+		c.suspects[f.facts.Path] = true
+		return
+	}
+	f.content.Path, f.facts.Announced = "", false
+	c.move(f, loseName)
+}
+
+// describe takes a new description of f, and reports whether its content has changed.
+func (c *Catalog) describe(f *File, info disk.Info) (changed bool) {
+	facts := &f.facts
+	if dir := c.dirs[disk.Parent(facts.Path)]; dir != nil && dir.inode != (disk.Inode{}) && facts.Presence == Named {
+		facts.Dir = dir.inode
+	}
+	if info == facts.Info && facts.Trouble == nil {
+		return false
+	}
+	if info.Inode != facts.Info.Inode {
+		if c.byInode[facts.Info.Inode] == f {
+			delete(c.byInode, facts.Info.Inode)
+		}
+		c.byInode[info.Inode] = f
+	}
+	now := c.cfg.Now()
+	changed = info.Size != facts.Info.Size || info.ModTime != facts.Info.ModTime
+	switch {
+	case facts.Info.Size < 0:
+		facts.Phase, facts.First = c.scans.phase, info
+		facts.ChangedAt = now.Add(-max(0, now.Sub(time.Unix(0, info.ModTime))))
+		if facts.Was != "" {
+			put(&c.evidence.newcomers, f)
+		}
+	case changed:
+		facts.ChangedAt, facts.Modified = now, true
+		facts.Announced = facts.Announced && facts.Presence != Named
+	}
+	facts.Info, facts.Trouble = info, nil
+	c.noteChange(f)
+	return changed
+}

@@ -1,0 +1,119 @@
+package identity
+
+import (
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/read/schedule"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
+)
+
+// delay is why a question about content has no answer yet. The zero value means that it has one.
+type delay struct {
+	cause cause
+	// until is when to ask again. It is zero if an answer or a change will prompt that.
+	until time.Time
+}
+
+type cause uint8
+
+const (
+	none cause = iota
+	// growing is a file that its writer has not finished.
+	growing
+	// probing is a probe that is under way, or about to be.
+	probing
+)
+
+func (a delay) exists() bool { return a.cause != none }
+
+// and returns the delay until either of two has ended.
+func (a delay) and(b delay) delay {
+	return delay{max(a.cause, b.cause), schedule.Earliest(a.until, b.until)}
+}
+
+// patience shortens a wait for stop_at_eof, which leaves to the next run what takes longer.
+func (d *decision) patience(span time.Duration) time.Duration {
+	if d.StopAtEOF {
+		return min(span, settleTime)
+	}
+	return span
+}
+
+// untilQuiet is the delay until f has been unchanged for a span.
+func (d *decision) untilQuiet(f *File, span time.Duration) delay {
+	until := f.ChangedAt.Add(d.patience(span))
+	switch {
+	case !until.After(d.now):
+		return delay{}
+	case d.StopAtEOF && f.Modified:
+		return delay{cause: growing}
+	}
+	return delay{growing, until}
+}
+
+// ask adds a need. An archive that is being written is surveyed only in its
+// pauses, which keeps the surveys to a fraction of a core.
+func (d *decision) ask(f *File, q probe.Question) delay {
+	const pause, perByte = 100 * time.Millisecond, 50 * time.Nanosecond
+	if f.Content.IsArchive() && q.Depth == probe.Whole {
+		wait := d.untilQuiet(f, pause+time.Duration(f.Content.Effort)*perByte)
+		if wait.exists() && !f.Modified {
+			wait.cause = probing
+		}
+		if wait.exists() {
+			return wait
+		}
+	}
+	d.plan.Needs = append(d.plan.Needs, Need{f, q})
+	return delay{cause: probing}
+}
+
+// windowAt returns the window over a span of f's content.
+func (d *decision) windowAt(f *File, span probe.Span) (window.Window, delay) {
+	w, known := f.Content.At(span)
+	switch {
+	case known:
+		return w, delay{}
+	case span.At+span.Len <= window.MaxLen && !f.Content.HasHead:
+		return w, d.ask(f, probe.Question{Depth: probe.Head, Span: span})
+	}
+	return w, d.ask(f, probe.Question{Depth: probe.Whole, Span: span})
+}
+
+// holds reports whether f has the same bytes as a window.
+func (d *decision) holds(f *File, w window.Window) (bool, delay) {
+	own, wait := d.windowAt(f, probe.SpanOf(w))
+	return !wait.exists() && own == w, wait
+}
+
+// shares reports whether two files have the same bytes at both ends of the first size bytes.
+func (d *decision) shares(a, b *File, size int64) (bool, delay) {
+	for _, span := range []probe.Span{{Len: min(size, window.MaxLen)}, probe.TailSpan(size)} {
+		inA, waitA := d.windowAt(a, span)
+		inB, waitB := d.windowAt(b, span)
+		if wait := waitA.and(waitB); wait.exists() || inA != inB || inA.Len < span.Len {
+			return false, wait
+		}
+	}
+	return true, delay{}
+}
+
+// untilComplete is the delay until all of f's content is known.
+func (d *decision) untilComplete(f *File) delay {
+	switch {
+	case !f.Content.Measured:
+		return d.ask(f, probe.Question{Depth: probe.Whole})
+	case f.Content.IsCutOff() || mayBecomeArchive(f):
+		return d.untilQuiet(f, archiveTime)
+	}
+	return delay{}
+}
+
+// mayBecomeArchive reports whether f is named like an archive, and is still too short to be told for one.
+func mayBecomeArchive(f *File) bool {
+	_, named := rotation.TrimArchive(f.Path)
+	return named && f.Info.Size < source.MagicLen && !f.Content.IsArchive()
+}

@@ -1,0 +1,86 @@
+package identity
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+// judge returns what to do about a candidate that no orphan has taken.
+func (d *decision) judge(f *File) Action {
+	admit := d.claim(f)
+	switch {
+	case d.reserved[f]:
+		return Wait{File: f}
+	case f.IsTemporary:
+		return Ignore{f}
+	case admit.Origin == "" && d.searching > 0: // The next listing would only summon it again.
+		return Wait{File: f}
+	case admit.Origin == "":
+		return Ignore{f}
+	case !f.Readable():
+		return Wait{File: f}
+	case slices.ContainsFunc(append(rotation.LooseStems(f.Path), f.Origin), func(path string) bool { return d.unsettled[path] }):
+		return Postpone{f}
+	}
+	action, wait := d.asCopy(f)
+	if action != nil {
+		return action
+	}
+	isEmpty := f.Info.Size == 0
+	if !wait.exists() && !isEmpty && (admit.Duty != state.History || mayBecomeArchive(f)) {
+		wait = d.untilComplete(f)
+	}
+	switch {
+	case wait.cause == probing && admit.Duty == state.Deliver:
+		return Wait{File: f, Until: wait.until, Holds: admit.Origin}
+	case wait.exists() || isEmpty && admit.Unclaimed:
+		return Wait{File: f, Until: wait.until}
+	}
+	return admit
+}
+
+// claim returns how f would be admitted. The origin is "" if it is none of ours.
+func (d *decision) claim(f *File) Admit {
+	if f.Was != "" {
+		return Admit{File: f, Origin: d.ownOrigin(f)}
+	}
+	admit := Admit{File: f, Origin: f.Origin, Unclaimed: true}
+	switch {
+	case f.Phase == catalog.AtVeryFirst && f.First.Size > 0:
+		admit.Origin, admit.Duty = cmp.Or(f.Origin, f.LooseOrigin), state.History
+	case f.Info.ModTime < d.Lineages[f.Origin].HistoryEnd:
+		admit.Duty = state.History
+	case !d.CatchUp:
+		admit.Duty = state.Missed
+	}
+	return admit
+}
+
+// ownOrigin returns the origin of a file that has had a selected name.
+func (d *decision) ownOrigin(f *File) string {
+	if final, wasTemporary := rotation.Synced(f.Was); wasTemporary && final == f.Path && f.Selected {
+		return final
+	}
+	// A selected file that looks like a missed generation joins its successor's lineage, so that it is read first.
+	lineage := d.Lineages[f.Origin]
+	if f.Was != f.Path || f.Phase == catalog.AtVeryFirst || len(lineage.Generations) == 0 || f.Info.ModTime < lineage.HistoryEnd {
+		return f.Was
+	}
+	live := lineage.Generations[len(lineage.Generations)-1]
+	if !isLive(live) || live.Cursor.Offset > 0 {
+		return f.Was
+	}
+	if timeSaysNothing := f.Content.IsArchive() || f.Info.ModTime > d.now.UnixNano(); timeSaysNothing || f.Info.ModTime <= live.Home.Info.ModTime {
+		return f.Origin
+	}
+	return f.Was
+}
+
+// isLive reports whether g still has the name under which it was found.
+func isLive(g *Generation) bool {
+	return g.Home != nil && g.Home.Presence == catalog.Named && g.Home.Path == string(g.Origin)
+}

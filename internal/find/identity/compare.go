@@ -1,0 +1,151 @@
+package identity
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+// likeness is how a candidate's content compares with an orphan's.
+type likeness uint8
+
+const (
+	unlike likeness = iota
+	unreadable
+	// shorter is a copy that was made before the last lines that were read.
+	shorter
+	// tooLittle has the orphan's path and start, but a few bytes do not prove it the same file.
+	tooLittle
+	// partial has all that was read, but not all that there was.
+	partial
+	whole
+)
+
+// kinship is what a candidate's name says about an orphan.
+type kinship bool
+
+const (
+	likeName  kinship = true
+	otherName kinship = false
+)
+
+// leastEvidence is what must vouch for a plain file whose name says nothing.
+const leastEvidence = 64
+
+// predates reports whether f was last written before g was. Some compressors
+// keep whole seconds only, and a time in the future says nothing.
+func (d *decision) predates(f *File, g *Generation) bool {
+	return g.ModTime <= d.now.UnixNano() && f.Info.ModTime < g.ModTime-g.ModTime%int64(time.Second)
+}
+
+// replaces reports whether f stands, or stood, where g was being written. Such a file is no copy.
+func replaces(f *File, g *Generation) bool {
+	switch {
+	case f.Content.IsArchive() || g.Sealed && g.Path == g.Origin:
+		return false
+	case f.Path == string(g.Origin) || f.Proven && f.Was == string(g.Origin):
+		return true
+	}
+	return !g.Sealed && f.Path == string(g.Path) && f.Info.Inode == g.Inode
+}
+
+// mayHold reports whether f's name, place and time allow it to be g's copy.
+func (d *decision) mayHold(f *File, g *Generation, name kinship) bool {
+	isWeak := evidence(g) < window.MaxLen
+	switch {
+	case f.IsTemporary:
+		return false
+	case f.CopyOf == g.ID:
+		return true
+	case replaces(f, g):
+		// Only another inode at the very same path can be the file itself, restored.
+		return isSought(g) && f.Path == string(g.Path) && f.Info.Inode != g.Inode
+	case isWeak && d.predates(f, g) && f.Info.ModTime < d.Lineages[string(g.Origin)].HistoryEnd:
+		return false
+	case !isSought(g):
+		return d.hasSuccessor(g) && (!isWeak || f.Origin == string(g.Origin) || f.Content.IsArchive())
+	case name == likeName:
+		return true
+	case !f.InRotatedPaths && !slices.Contains(append(catalog.Directories(g.Path, g.Target), disk.Parent(string(g.Origin))), disk.Parent(f.Path)):
+		return false
+	case f.Content.IsArchive() || f.InRotatedPaths && f.Was == "" && f.Origin == "":
+		return true
+	case f.Was != "" || f.Origin != "": // It belongs to another log, and many begin with the same banner.
+		return !isWeak
+	}
+	return evidence(g) >= leastEvidence
+}
+
+func (d *decision) hasSuccessor(g *Generation) bool {
+	lineage := d.Lineages[string(g.Origin)].Generations
+	return len(lineage) > 0 && lineage[len(lineage)-1] != g
+}
+
+// compare returns how f's content compares with g's, unless that cannot be told yet.
+func (d *decision) compare(g *Generation, f *File, name kinship) (likeness, delay) {
+	switch {
+	case !d.mayHold(f, g, name):
+		return unlike, delay{}
+	case !f.Readable():
+		if name == otherName || replaces(f, g) || d.predates(f, g) || errors.Is(f.Trouble, disk.ErrGone) {
+			return unlike, delay{}
+		}
+		return unreadable, delay{}
+	case g.IsArchive() && f.Info.Size == g.Archive.Size && f.Content.Packed == g.Archive.Head:
+		return whole, delay{} // It is the same archive, moved by a copy.
+	case g.Head.Len == 0:
+		return unlike, delay{}
+	}
+	head, wait := d.holds(f, g.Head)
+	endsInHead := mayBecomeArchive(f) || f.Content.IsCutOff() && f.Content.Size < g.Head.End()
+	if wait.exists() || !head && !endsInHead && f.CopyOf != g.ID {
+		return unlike, wait
+	}
+	// Both are asked for before either is looked at, so that one survey serves.
+	tail, wait := d.holds(f, g.Cursor.Tail)
+	if wait = wait.and(d.untilComplete(f)); wait.exists() {
+		return unlike, wait
+	}
+	if head && tail {
+		return sameStart(g, f, name), delay{}
+	}
+	return d.shorterOrUnlike(g, f, head, name)
+}
+
+// sameStart judges a file that has all that was read of g.
+func sameStart(g *Generation, f *File, name kinship) likeness {
+	// Nothing was added to such a generation, so a file with more in it is another.
+	isFinal := g.Duty == state.History || g.Search.Exhausted && name == otherName
+	switch size := f.Content.Size; {
+	case replaces(f, g) && g.Cursor.Offset < window.MaxLen:
+		return tooLittle
+	case isFinal && size != g.Size && evidence(g) < window.MaxLen:
+		return unlike
+	case size >= g.Size:
+		return whole
+	case name == otherName && !f.Content.IsArchive() && evidence(g) < window.MaxLen:
+		return unlike
+	}
+	return partial
+}
+
+// shorterOrUnlike judges a file that lacks some of what was read of g. logrotate's
+// copytruncate leaves such a copy when lines were written, and read, between its two steps.
+func (d *decision) shorterOrUnlike(g *Generation, f *File, hasHead bool, name kinship) (likeness, delay) {
+	size, isKnownCopy := f.Content.Size, f.CopyOf == g.ID
+	if replaces(f, g) || size <= g.Head.At || size >= max(g.Cursor.Offset, g.Head.End()) || !isKnownCopy && (!hasHead || name == otherName) {
+		return unlike, delay{}
+	}
+	if wait := d.untilQuiet(f, settleTime); wait.exists() && f.Info.ModTime > g.ModTime && !f.Content.IsArchive() {
+		return unlike, wait
+	}
+	if isKnownCopy || g.ModTime == 0 || f.Info.ModTime <= g.ModTime+int64(settleTime) {
+		return shorter, delay{}
+	}
+	return unlike, delay{}
+}

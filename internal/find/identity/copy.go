@@ -1,0 +1,130 @@
+package identity
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+)
+
+// asCopy returns what to do about f if its content is that of a generation with another home.
+func (d *decision) asCopy(f *File) (Action, delay) {
+	originals := slices.DeleteFunc(slices.Clone(f.Originals), func(g *Generation) bool { return g.Home == nil })
+	if i := slices.IndexFunc(originals, func(g *Generation) bool { return g.ID == f.CopyOf }); i >= 0 {
+		return holdCopy(f, originals[i]), delay{}
+	}
+	originals = slices.DeleteFunc(originals, func(g *Generation) bool { return !g.Home.Readable() })
+	for _, g := range originals {
+		continues, wait := d.continues(f, g)
+		if continues {
+			return adoption(g, f), delay{}
+		} else if wait.exists() {
+			return nil, wait
+		}
+	}
+	if !f.Content.IsArchive() {
+		return d.asPlainCopy(f, originals)
+	}
+	origin := cmp.Or(f.Origin, f.LooseOrigin)
+	if !f.Content.HasHead && len(originals)+len(d.Lineages[origin].Generations) > 0 {
+		return nil, d.ask(f, probe.Question{Depth: probe.Head})
+	}
+	// The file that was compressed may last have been seen under any name.
+	return d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+}
+
+func holdCopy(f *File, original *Generation) Action {
+	if f.Presence != catalog.Named {
+		return Ignore{f}
+	}
+	return HoldCopy{f, original}
+}
+
+func (d *decision) asPlainCopy(f *File, originals []*Generation) (Action, delay) {
+	// A successor may well begin like the file whose name it took.
+	originals = slices.DeleteFunc(originals, func(g *Generation) bool { return replaces(f, g) || f.Path == g.Home.Path })
+	isRotatedName := f.Origin != "" || len(rotation.Stems(f.Path)) > 0
+	isEmpty := f.Info.Size == 0 || mayBecomeArchive(f)
+	switch {
+	case len(originals) == 0 || f.Phase == catalog.AtVeryFirst && f.Selected && !isEmpty && !f.Modified:
+		return nil, delay{}
+	case f.Info.Size == 0 && isRotatedName: // The copying has only just begun.
+		return nil, delay{cause: growing}
+	case isEmpty:
+		return nil, delay{}
+	}
+	action, wait := d.holdIfCopy(f, originals)
+	if action == nil || isRotatedName || !f.Selected {
+		return action, wait
+	}
+	// app.1.log is a copy if app.log is truncated in a moment. Otherwise it is another process's log.
+	const moment, perByte = 2 * time.Second, 20 * time.Nanosecond
+	return nil, d.untilQuiet(f, moment+time.Duration(f.Info.Size)*perByte)
+}
+
+// holdIfCopy looks for a generation that has all of f. logrotate has then
+// copied the file and not yet truncated it, or compressed it and not yet removed it.
+func (d *decision) holdIfCopy(f *File, originals []*Generation) (Action, delay) {
+	for _, g := range originals {
+		if !g.Home.Readable() {
+			continue
+		}
+		same, wait := d.isStartOf(f, g)
+		if wait.exists() {
+			return nil, wait
+		} else if same {
+			return holdCopy(f, g), delay{}
+		}
+		d.plan.Unlike = append(d.plan.Unlike, g)
+	}
+	return nil, delay{}
+}
+
+func (d *decision) isStartOf(f *File, g *Generation) (bool, delay) {
+	if f.Content.IsArchive() && len(f.Content.Head) == window.MaxLen && g.Head.End() <= window.MaxLen { // Its head may spare a survey.
+		if same, wait := d.holds(f, g.Head); !same {
+			return false, wait
+		}
+	}
+	if wait := d.untilComplete(f); wait.exists() {
+		return false, wait
+	}
+	if !g.IsArchive() {
+		return d.shares(f, g.Home, f.Content.Size)
+	}
+	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content {
+		return false, delay{}
+	}
+	head, headWait := d.holds(f, g.Head)
+	tail, tailWait := d.holds(f, g.Cursor.Tail)
+	return head && tail, headWait.and(tailWait)
+}
+
+// continues reports whether f goes on where the removed file of g ends, while
+// that is still held open. A restore or rsync puts such a file at the same
+// path, and rsync brings the rotated file after its successor.
+func (d *decision) continues(f *File, g *Generation) (bool, delay) {
+	old := g.Home
+	if old.Presence != catalog.Detached || g.IsArchive() || g.Head.Len == 0 {
+		return false, delay{}
+	}
+	if f.Path == old.Path {
+		wasMovedAway := !old.Info.Deleted && old.Info.Inode.Dev == f.Info.Inode.Dev
+		if wasMovedAway || f.Content.IsArchive() || g.Cursor.Offset < window.MaxLen && f.Path == string(g.Origin) {
+			return false, delay{}
+		}
+	} else if replaces(f, g) || f.Origin != string(g.Origin) || !d.hasSuccessor(g) {
+		return false, delay{}
+	}
+	if same, wait := d.holds(f, g.Head); !same {
+		return false, wait
+	}
+	if wait := d.untilComplete(f); wait.exists() || f.Path != old.Path && f.Content.Size <= old.Info.Size {
+		return false, wait
+	}
+	return d.shares(f, old, old.Info.Size)
+}

@@ -1,0 +1,189 @@
+package identity
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/read/schedule"
+)
+
+// rehomeOrphans reports whether the plan ends a search, or brings more candidates.
+func (d *decision) rehomeOrphans() (reshaped bool) {
+	for _, g := range d.Orphans {
+		if isSought(g) && g.Search.Listings == 0 && isRecognisable(g) {
+			d.do(Summon{g, g.Search.Announced})
+			reshaped = true
+		}
+	}
+	if reshaped {
+		return true
+	}
+	// Generations may all begin alike. The ones of which most is known choose
+	// first, since fewest files fit them.
+	orphans := slices.Clone(d.Orphans)
+	slices.SortStableFunc(orphans, func(a, b *Generation) int {
+		searchEnded := cmp.Compare(max(a.Custody, ledger.Lingering), max(b.Custody, ledger.Lingering))
+		return cmp.Or(searchEnded, cmp.Compare(evidence(b), evidence(a)), cmp.Compare(a.Seq, b.Seq))
+	})
+	for _, g := range orphans {
+		switch action := d.rehome(g).(type) {
+		case nil:
+		case Adopt:
+			d.do(action)
+			d.taken[action.File], reshaped = true, true
+		case KeepSearching:
+			d.do(action)
+			d.searching++
+		default:
+			d.do(action)
+			reshaped = true
+		}
+	}
+	return reshaped
+}
+
+// isSought is false once the search has ended. A copy that turns up after that is still taken.
+func isSought(g *Generation) bool {
+	return g.Custody == ledger.Searching || g.Custody == ledger.Lingering
+}
+
+func isRecognisable(g *Generation) bool {
+	return g.Head.Len > 0 || g.IsArchive()
+}
+
+// evidence is how many bytes vouch for a match with g, up to a full window.
+func evidence(g *Generation) int64 {
+	return min(max(g.Cursor.Offset, g.Head.Len), window.MaxLen)
+}
+
+// findings is what the candidates hold for one orphan.
+type findings struct {
+	best     *File
+	likeness likeness
+	wait     delay
+	// isBlind says that a file which may be the copy cannot be read.
+	isBlind bool
+	leads   []*File
+}
+
+// rehome returns what to do about g, or nil for nothing.
+func (d *decision) rehome(g *Generation) Action {
+	switch {
+	case isRecognisable(g):
+	case isSought(g):
+		return Abandon{g}
+	default:
+		return nil
+	}
+	found := d.survey(g)
+	if !found.wait.exists() && found.likeness >= partial {
+		return adoption(g, found.best)
+	}
+	action := d.withoutCopy(g, found)
+	if _, goesOn := action.(KeepSearching); goesOn {
+		for _, f := range found.leads {
+			d.reserved[f] = true
+		}
+	}
+	return action
+}
+
+func adoption(g *Generation, f *File) Adopt {
+	if f.Path == string(g.Path) && !f.Content.IsArchive() && !g.Sealed && g.Custody < ledger.Abandoned {
+		return Adopt{g, f, Replacement}
+	}
+	return Adopt{g, f, Copy}
+}
+
+// withoutCopy is for an orphan of which no file has all that was read, so far.
+func (d *decision) withoutCopy(g *Generation, found findings) Action {
+	holdUntil := g.Search.Began.Add(d.patience(holdTime))
+	// If events told of the loss of a file that was read to its end, no copy has more, and none is unknown.
+	isQuick := d.StopAtEOF || g.Search.Exhausted && g.Search.Announced
+	switch searchEnd := g.Search.Began.Add(settleTime); {
+	case !isSought(g):
+		return nil
+	case found.wait.cause == probing:
+		return KeepSearching{Generation: g, Holds: true, HasLead: true, Until: found.wait.until}
+	case found.wait.cause == growing && d.now.Before(holdUntil):
+		return KeepSearching{Generation: g, Holds: true, HasLead: true, Until: schedule.Earliest(found.wait.until, holdUntil)}
+	case found.wait.cause == growing:
+		return KeepSearching{Generation: g, HasLead: true, Until: found.wait.until}
+	case found.likeness == tooLittle:
+		return Supersede{g}
+	case found.isBlind: // Each rescan tries that file again.
+		return KeepSearching{Generation: g, HasLead: true}
+	case !isQuick && d.now.Before(searchEnd):
+		return KeepSearching{Generation: g, Until: searchEnd}
+	case !isQuick && g.Search.Listings < 2:
+		return Summon{Generation: g}
+	case found.likeness == shorter:
+		return d.adoptShorter(g, found.best)
+	}
+	return Abandon{g}
+}
+
+// adoptShorter ends g at the end of its copy, once all that was read beyond
+// that is acknowledged. Its entry then keeps the copy from being read as new.
+func (d *decision) adoptShorter(g *Generation, f *File) Action {
+	_, wait := d.windowAt(f, probe.TailSpan(f.Content.Size))
+	if wait.exists() || !g.Settled {
+		return KeepSearching{Generation: g, Until: wait.until}
+	}
+	return Adopt{g, f, ShortCopy}
+}
+
+// survey compares g with the candidates: those with like names first, and with
+// any other name only if none of those has it all.
+func (d *decision) survey(g *Generation) (found findings) {
+	like := d.namedLike(g)
+	d.weigh(g, like, likeName, &found)
+	if found.likeness < whole && isSought(g) {
+		others := slices.DeleteFunc(d.beginningLike(g), func(f *File) bool { return slices.Contains(like, f) })
+		d.weigh(g, others, otherName, &found)
+	}
+	return found
+}
+
+func (d *decision) weigh(g *Generation, files []*File, name kinship, found *findings) {
+	// Thousands may have like names, and their heads rule most out before they are sorted.
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool {
+		head, known := f.Content.At(probe.SpanOf(g.Head))
+		return d.taken[f] || known && head.Len == g.Head.Len && head != g.Head && f.CopyOf != g.ID
+	})
+	for _, f := range d.likeliestFirst(g, files) {
+		like, wait := d.compare(g, f, name)
+		if like == unlike && !wait.exists() {
+			continue
+		}
+		found.leads, found.wait, found.isBlind = append(found.leads, f), found.wait.and(wait), found.isBlind || like == unreadable
+		if like > unreadable && (like > found.likeness || like == found.likeness && f.Content.Size > found.best.Content.Size) {
+			found.best, found.likeness = f, like
+		}
+		if like == whole {
+			return
+		}
+	}
+}
+
+// likeliestFirst orders the candidates for g. If several begin like it, g is
+// in the first file that was written after it.
+func (d *decision) likeliestFirst(g *Generation, files []*File) []*File {
+	sortByAge(string(g.Origin), files, nil)
+	rank := func(f *File) int {
+		switch {
+		case f.CopyOf == g.ID || f.Path == string(g.Path) && g.Sealed:
+			return 0
+		case d.predates(f, g):
+			return 3
+		case f.Path == string(g.Origin):
+			return 2
+		}
+		return 1
+	}
+	slices.SortStableFunc(files, func(a, b *File) int { return rank(a) - rank(b) })
+	return files
+}

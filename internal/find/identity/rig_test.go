@@ -1,0 +1,164 @@
+package identity
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+const app = "/log/app.log"
+
+var (
+	now = time.Unix(1_800_000_000, 0)
+	// Logs of 4,000 bytes. The first 100 of one are weak evidence, and 2,000 are strong.
+	logA, logB, logC = lines("a"), lines("b"), lines("c")
+)
+
+func lines(tag string) string {
+	var text strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&text, "%s %07d\n", tag, i)
+	}
+	return text.String()
+}
+
+func ago(span time.Duration) int64 { return now.Add(-span).UnixNano() }
+
+// scene is a View of the origin app.log, whose very first scan was a day ago.
+type scene struct {
+	View
+	Policy
+	inodes uint64
+}
+
+// newFile was last written an hour ago. Only app.log is selected.
+func (s *scene) newFile(name, content string, traits ...func(*File)) *File {
+	s.inodes++
+	f := &File{Content: probe.Of([]byte(content))}
+	f.Path, f.ChangedAt = path.Join("/log", name), now.Add(-time.Hour)
+	f.Info = disk.Info{Inode: disk.Inode{Dev: 1, Ino: s.inodes}, Size: int64(len(content)), ModTime: ago(time.Hour), Kind: disk.Regular}
+	if f.Path == app {
+		selected(f)
+	}
+	if stems := rotation.Stems(f.Path); len(stems) > 0 && stems[len(stems)-1] == app {
+		f.Origin = app
+	}
+	if _, named := rotation.TrimArchive(name); named {
+		f.Content.Packed, f.Info.Size = window.Head(0, []byte("packed "+content)), 500
+	}
+	for _, trait := range traits {
+		trait(f)
+	}
+	f.First = f.Info
+	return f
+}
+
+func (s *scene) candidate(name, content string, traits ...func(*File)) *File {
+	f := s.newFile(name, content, traits...)
+	s.Candidates = append(s.Candidates, f)
+	return f
+}
+
+func selected(f *File)    { f.Selected, f.Was = true, f.Path }
+func veryFirst(f *File)   { f.Phase = catalog.AtVeryFirst }
+func learned(f *File)     { f.Origin = app }
+func cutOff(f *File)      { f.Content.Damage = io.ErrUnexpectedEOF }
+func justChanged(f *File) { f.ChangedAt, f.Modified, f.Info.ModTime = now, true, ago(0) }
+func unsurveyed(f *File)  { f.Content = probe.Content{Packed: f.Content.Packed} }
+func deleted(f *File)     { f.Presence, f.Info.Deleted = catalog.Detached, true }
+func wasApp(f *File)      { f.Was, f.Proven = app, true }
+
+func aged(age time.Duration) func(*File) {
+	return func(f *File) { f.Info.ModTime = ago(age) }
+}
+
+func copyOf(g *Generation) func(*File) {
+	return func(f *File) { f.Originals = append(f.Originals, g) }
+}
+
+// generation is the latest of app.log, and is called by its content's first letter.
+func (s *scene) generation(name, content string, read int, traits ...func(*File)) *Generation {
+	home := s.newFile(name, content, traits...)
+	line := s.Lineages[app]
+	g := &Generation{
+		ID: strings.ToUpper(content[:1]), Home: home, Settled: true,
+		Cursor: ledger.Cursor{Offset: int64(read), Tail: window.Tail(int64(read), []byte(content[:read]))},
+		Entry: state.Entry{
+			Origin: app, Seq: int64(len(line.Generations)), Path: state.Path(home.Path), Inode: home.Info.Inode,
+			Head: window.Head(0, []byte(content)), Size: int64(len(content)), ModTime: home.Info.ModTime,
+		},
+	}
+	line.Generations = append(line.Generations, g)
+	s.Lineages[app] = line
+	return g
+}
+
+// orphan lost its file a minute ago, and has been looked for in two listings.
+func (s *scene) orphan(content string, read int) *Generation {
+	g := s.generation("app.log", content, read)
+	g.Home, g.Gone, g.Custody = nil, true, ledger.Searching
+	g.Search = Search{Began: now.Add(-time.Minute), Listings: 2}
+	s.Orphans = append(s.Orphans, g)
+	return g
+}
+
+// words puts a plan into a line.
+func words(plan Plan) string {
+	var parts []string
+	for _, action := range plan.Actions {
+		parts = append(parts, strings.Join(strings.Fields(phrase(action)), " "))
+	}
+	for _, need := range plan.Needs {
+		parts = append(parts, "probe "+need.File.Path+when(need.Depth == probe.Head, " head"))
+	}
+	return strings.ReplaceAll(strings.Join(parts, "; "), "/log/", "")
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+func span(until time.Time) string {
+	return when(!until.IsZero(), " "+until.Sub(now).Round(time.Millisecond).String())
+}
+
+func phrase(action Action) string {
+	switch a := action.(type) {
+	case Summon:
+		return "summon for " + a.Generation.ID + when(a.FromEvents, " from events")
+	case KeepSearching:
+		return "search " + a.Generation.ID + span(a.Until) + when(a.HasLead, " with lead") + when(a.Holds, " holding")
+	case Adopt:
+		return a.Generation.ID + []string{" is in ", " ends in ", " goes on in "}[a.As] + a.File.Path
+	case Supersede:
+		return "supersede " + a.Generation.ID
+	case Abandon:
+		return "abandon " + a.Generation.ID
+	case Admit:
+		text := fmt.Sprint("admit ", a.File.Path, " ", a.Duty, when(a.Origin != app, " to "+a.Origin), when(a.Unclaimed && a.Duty == state.Deliver, " to catch up"))
+		if a.Before != nil {
+			text += " before " + a.Before.ID
+		}
+		return text
+	case HoldCopy:
+		return a.File.Path + " copies " + a.Of.ID
+	case Wait:
+		return "wait " + a.File.Path + span(a.Until) + when(a.Holds != "", " holding")
+	case Postpone:
+		return "postpone " + a.File.Path
+	}
+	return "ignore " + action.(Ignore).File.Path
+}

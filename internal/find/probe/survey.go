@@ -1,0 +1,67 @@
+package probe
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
+)
+
+// survey is one pass through an archive. It keeps both ends of the content, and
+// the spans that were asked for before it began.
+type survey struct {
+	stream     *source.Stream
+	size       int64
+	head, tail []byte
+	kept       map[Span][]byte
+}
+
+func newSurvey(p *Probe) *survey {
+	s := &survey{stream: source.NewStream(p.file, p.size), tail: []byte{}, kept: map[Span][]byte{}}
+	for _, span := range p.spans {
+		s.kept[span] = nil
+	}
+	return s
+}
+
+// step decompresses into scratch once. It fails only if the file cannot be read.
+func (p *Probe) step(scratch []byte) (done bool, err error) {
+	s := p.survey
+	if p.depth == Head {
+		scratch = scratch[:window.MaxLen]
+	}
+	n, end, fault := s.stream.Fill(scratch)
+	if fault != nil {
+		return false, fault
+	}
+	s.take(scratch[:n])
+	p.content.Head, p.content.HasHead = s.head, true
+	if end == nil {
+		return p.depth == Head, nil
+	}
+	p.content.Size, p.content.Measured, p.content.tail = s.size, true, s.tail
+	if !errors.Is(end, io.EOF) {
+		p.content.Damage = end
+	}
+	for span, data := range s.kept {
+		p.content.note(span, data)
+	}
+	return true, nil
+}
+
+func (s *survey) take(chunk []byte) {
+	n := int64(len(chunk))
+	if s.size == 0 {
+		s.head = slices.Clone(chunk[:min(n, window.MaxLen)])
+	}
+	for span, data := range s.kept {
+		if from, to := max(0, span.At-s.size), min(n, span.At+span.Len-s.size); from < to {
+			s.kept[span] = append(data, chunk[from:to]...)
+		}
+	}
+	s.tail = append(s.tail, chunk[max(0, n-window.MaxLen):]...)
+	s.tail = slices.Delete(s.tail, 0, max(0, len(s.tail)-window.MaxLen))
+	s.size += n
+}

@@ -1,0 +1,141 @@
+package find
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
+	"github.com/connectfilelog/connect-filelog/internal/find/identity"
+	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+// Begin makes the first scan. With veryFirst there is no stored state.
+func (f *Finder) Begin(veryFirst bool) {
+	phase := catalog.AtStart
+	if veryFirst {
+		// File systems stamp files by a clock that lags by a few milliseconds.
+		const lag = 20 * time.Millisecond
+		phase = catalog.AtVeryFirst
+		f.ledger.EditMeta(func(m *state.Meta) { m.Started = f.now().Add(-lag).UnixNano() })
+	}
+	f.unskipped = map[state.Unskipped]bool{}
+	for _, file := range f.ledger.Meta().Unskipped {
+		f.unskipped[file] = true
+	}
+	f.expectStored()
+	f.catalog.Begin(phase)
+	f.Settle()
+	f.catalog.Proceed()
+	f.recordBases()
+	f.recordUnskipped()
+}
+
+// expectStored looks for each generation where it was. The latest claim to an inode wins.
+func (f *Finder) expectStored() {
+	for _, g := range slices.Backward(slices.SortedFunc(f.ledger.All(), bySeq)) {
+		e := g.Entry()
+		f.noteOrigin(g.Origin())
+		var expected *catalog.File
+		if !e.Gone {
+			expected = f.catalog.Expect(Whereabouts(&e))
+		}
+		if expected != nil {
+			f.house(f.track(expected), g)
+			continue
+		}
+		f.ledger.Lose(g)
+		f.beginSearch(g, identity.Search{})
+	}
+}
+
+// Whereabouts returns where an entry's file was last seen.
+func Whereabouts(e *state.Entry) catalog.Whereabouts {
+	return catalog.Whereabouts{Path: string(e.Path), Target: string(e.Target), Inode: e.Inode, Dir: e.Dir, AwaySince: e.AwaySince}
+}
+
+func storedBases(meta state.Meta) map[string]disk.Inode {
+	bases := map[string]disk.Inode{}
+	for path, inode := range meta.Bases {
+		bases[string(path)] = inode
+	}
+	return bases
+}
+
+func (f *Finder) recordBases() {
+	if maps.Equal(f.catalog.Bases(), storedBases(f.ledger.Meta())) {
+		return
+	}
+	bases := map[state.Path]disk.Inode{}
+	for path, inode := range f.catalog.Bases() {
+		bases[state.Path(path)] = inode
+	}
+	f.ledger.EditMeta(func(m *state.Meta) { m.Bases = bases })
+}
+
+func asUnskipped(info disk.Info) state.Unskipped {
+	return state.Unskipped{Inode: info.Inode, Size: info.Size, ModTime: info.ModTime}
+}
+
+// recordUnskipped keeps start_position in force, across a restart, for the files that have no entry yet.
+func (f *Finder) recordUnskipped() {
+	var files []state.Unskipped
+	for t := range f.strangers.all() {
+		if t.Facts().Was != "" && f.beginsAtEnd(t) {
+			files = append(files, asUnskipped(t.Facts().First))
+		}
+	}
+	if len(files)+len(f.ledger.Meta().Unskipped) > 0 {
+		f.ledger.EditMeta(func(m *state.Meta) { m.Unskipped = files })
+	}
+}
+
+// beginsAtEnd reports whether what t held at the very first scan is skipped. A
+// busy file may change within that scan. One that changed later may have begun anew.
+func (f *Finder) beginsAtEnd(t *file) bool {
+	facts := t.Facts()
+	isOld := f.cfg.IgnoreOlder > 0 && f.now().Sub(time.Unix(0, facts.First.ModTime)) >= f.cfg.IgnoreOlder
+	isSkipped := facts.Phase == catalog.AtVeryFirst && (f.cfg.StartAtEnd || isOld) || f.unskipped[asUnskipped(facts.First)]
+	return isSkipped && (!facts.Modified || f.catalog.IsNew(t.File))
+}
+
+// placeStart gives a new entry the checkpoint at which it begins, unless t's file system stalls.
+func (f *Finder) placeStart(t *file, e *state.Entry) (placed bool) {
+	if e.Duty != state.History && !f.beginsAtEnd(t) {
+		return true
+	}
+	tail, err := f.lastBytes(t, e.Duty)
+	switch {
+	case errors.Is(err, disk.ErrStalled):
+		f.fail(t, err)
+		return false
+	case err == nil:
+		e.Checkpoint = state.CheckpointAt(tail)
+	case e.Duty != state.History:
+		f.report(event.EndUnknown{Path: t.Facts().Path, Err: err})
+	}
+	return true
+}
+
+// lastBytes returns the window that ends an archive or a file of history, or else the last whole line.
+func (f *Finder) lastBytes(t *file, duty state.Duty) (window.Window, error) {
+	content := t.probe.Content()
+	if content.IsArchive() {
+		tail, _ := content.At(probe.TailSpan(content.Size)) // An archive of history is not measured, and has none.
+		return tail, nil
+	}
+	if duty == state.History {
+		return window.ReadTail(t.Content(), content.Size)
+	}
+	encoding, _ := f.cfg.Encoding.Detect(content.Head)
+	end, err := encoding.LastLineEnd(t.Content(), min(t.Facts().First.Size, content.Size))
+	if err != nil {
+		return window.Window{}, err
+	}
+	return window.ReadTail(t.Content(), end)
+}

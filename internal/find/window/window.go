@@ -1,0 +1,80 @@
+// Package window hashes short stretches of a file, by which its content is
+// known again after a rename, a copy or a restart.
+package window
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// MaxLen is the most that a Window covers.
+const MaxLen = 1024
+
+// Window is the hash of a stretch of a file. An empty one is in every file.
+// It is part of the stored state.
+type Window struct {
+	At  int64  `json:"at,omitzero"`
+	Len int64  `json:"len,omitzero"`
+	Sum uint64 `json:"sum,omitzero,string"`
+}
+
+// Of covers all of data, which lies at offset at.
+func Of(at int64, data []byte) Window {
+	if len(data) == 0 {
+		return Window{At: at}
+	}
+	return Window{At: at, Len: int64(len(data)), Sum: xxhash.Sum64(data)}
+}
+
+// Head covers the start of data, which lies at offset at. Zero bytes at its
+// end are left out, since data may yet replace them.
+func Head(at int64, data []byte) Window {
+	return Of(at, bytes.TrimRight(data[:min(len(data), MaxLen)], "\x00"))
+}
+
+// Tail covers the end of data, which ends at offset end.
+func Tail(end int64, data []byte) Window {
+	data = data[max(0, len(data)-MaxLen):]
+	return Of(end-int64(len(data)), data)
+}
+
+// ReadTail covers the bytes before end, or fails with io.EOF if r is shorter.
+func ReadTail(r io.ReaderAt, end int64) (Window, error) {
+	data := make([]byte, min(end, MaxLen))
+	if n, err := r.ReadAt(data, end-int64(len(data))); n < len(data) {
+		return Window{}, err
+	}
+	return Tail(end, data), nil
+}
+
+// End is the offset after the window.
+func (w Window) End() int64 {
+	return w.At + w.Len
+}
+
+// InChunk reports whether chunk, which lies at offset at, holds the window.
+func (w Window) InChunk(at int64, chunk []byte) bool {
+	return w.Len == 0 ||
+		w.At >= at && w.End() <= at+int64(len(chunk)) && xxhash.Sum64(chunk[w.At-at:w.End()-at]) == w.Sum
+}
+
+// Holds reports whether r has the same bytes in all of the windows.
+func Holds(r io.ReaderAt, windows ...Window) (bool, error) {
+	for _, w := range windows {
+		if w.Len == 0 {
+			continue
+		}
+		buf := make([]byte, w.Len)
+		n, err := r.ReadAt(buf, w.At)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		if !w.InChunk(w.At, buf[:n]) {
+			return false, nil
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,250 @@
+// Package commit decides when the Store is written, and is its only caller. It
+// keeps the set of keys that changed, retries what fails, and gives each call a deadline.
+package commit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/tracker"
+)
+
+// Deadline is how long a call of the Store may take.
+const Deadline = 10 * time.Second
+
+// ErrOverdue is a call that has passed its deadline.
+var ErrOverdue = fmt.Errorf("the store has not answered within %v", Deadline)
+
+// Config is what a Committer works with.
+type Config struct {
+	Store    tracker.Store
+	Interval time.Duration
+	Now      func() time.Time
+	Report   event.Sink
+	// Go runs a call of the Store beside the caller, who is to call Step after it.
+	Go func(call func())
+}
+
+// Number counts commits, so that one can be waited for.
+type Number int
+
+// Committer is not safe for concurrent use.
+type Committer struct {
+	cfg   Config
+	dirty map[string]func() []byte
+	due   time.Time // zero while nothing is dirty
+
+	running          *attempt
+	started, durable Number
+	failure          error // of the latest commit
+	reportedAt       time.Time
+}
+
+// attempt is one call of the Store. A Store takes one call at a time, so one
+// that hangs counts as failed and is still waited for before the next.
+type attempt struct {
+	done     chan struct{}
+	err      error
+	deadline time.Time
+	overdue  bool
+	keys     map[string]func() []byte
+}
+
+// New returns a Committer, which owns the Store from then on.
+func New(cfg Config) *Committer {
+	return &Committer{cfg: cfg, dirty: map[string]func() []byte{}}
+}
+
+func (c *Committer) begin(call func(context.Context) error) *attempt {
+	a := &attempt{done: make(chan struct{}), deadline: c.cfg.Now().Add(Deadline)}
+	c.running = a
+	c.cfg.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), Deadline)
+		defer cancel()
+		a.err = call(ctx)
+		close(a.done)
+	})
+	return a
+}
+
+// await reports whether the running call has returned by its deadline.
+func (c *Committer) await() bool {
+	a := c.running
+	if !a.overdue {
+		select {
+		case <-a.done:
+		case <-time.After(a.deadline.Sub(c.cfg.Now())):
+		}
+	}
+	a.overdue = !a.returned()
+	return !a.overdue
+}
+
+func (a *attempt) returned() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Load returns what the Store holds.
+func (c *Committer) Load() (map[string][]byte, error) {
+	var values map[string][]byte
+	a := c.begin(func(ctx context.Context) (err error) {
+		values, err = c.cfg.Store.Load(ctx)
+		return err
+	})
+	if !c.await() {
+		return nil, ErrOverdue
+	}
+	c.running = nil
+	return values, a.err
+}
+
+// Set has key written within the interval. value is called when that commit
+// begins, and returns nil to delete the key.
+func (c *Committer) Set(key string, value func() []byte) {
+	c.dirty[key] = value
+	if c.due.IsZero() {
+		c.due = c.cfg.Now().Add(c.cfg.Interval)
+	}
+}
+
+// Next returns the commit that will hold all that is set so far.
+func (c *Committer) Next() Number {
+	if len(c.dirty) == 0 {
+		return c.started
+	}
+	return c.started + 1
+}
+
+// Hurry has the next commit begin within a span, unless commits are failing.
+func (c *Committer) Hurry(within time.Duration) Number {
+	if at := c.cfg.Now().Add(within); c.failure == nil && at.Before(c.due) {
+		c.due = at
+	}
+	return c.Next()
+}
+
+// Durable reports whether commit n, or a later one, has succeeded.
+func (c *Committer) Durable(n Number) bool {
+	return n <= c.durable
+}
+
+// Failing reports whether the latest commit failed.
+func (c *Committer) Failing() bool {
+	return c.failure != nil
+}
+
+// Due returns when Step has something to do, or the zero time.
+func (c *Committer) Due() time.Time {
+	if c.running != nil {
+		return c.running.deadline
+	}
+	return c.due
+}
+
+// Step takes the result of a commit, and begins the next when that is due. It
+// reports whether one has ended, well or badly.
+func (c *Committer) Step() (ended bool) {
+	switch a := c.running; {
+	case a == nil:
+	case a.returned():
+		c.finish()
+		ended = true
+	case c.cfg.Now().Before(a.deadline):
+	default:
+		a.overdue, a.deadline = true, c.cfg.Now().Add(Deadline)
+		c.fail(ErrOverdue)
+		ended = true
+	}
+	if c.running == nil && !c.due.IsZero() && !c.cfg.Now().Before(c.due) {
+		c.start()
+	}
+	return ended
+}
+
+func (c *Committer) start() {
+	keys, changes := c.dirty, make(map[string][]byte, len(c.dirty))
+	for key, value := range keys {
+		changes[key] = value()
+	}
+	c.dirty, c.due = map[string]func() []byte{}, time.Time{}
+	c.started++
+	c.begin(func(ctx context.Context) error { return c.cfg.Store.Commit(ctx, changes) }).keys = keys
+}
+
+func (c *Committer) finish() {
+	a := c.running
+	c.running = nil
+	if a.err == nil {
+		resumed := c.failure != nil
+		c.durable, c.failure = c.started, nil
+		if resumed {
+			c.cfg.Report(event.CommitsResumed{})
+			c.Hurry(0) // A Hurry meanwhile was ignored, and records wait for that commit again.
+		}
+		return
+	}
+	for key, value := range a.keys {
+		if c.dirty[key] == nil {
+			c.dirty[key] = value
+		}
+	}
+	c.due = c.cfg.Now().Add(min(max(c.cfg.Interval, time.Second/4), time.Second))
+	c.fail(a.err)
+}
+
+func (c *Committer) fail(err error) {
+	again := c.failure != nil && c.cfg.Now().Sub(c.reportedAt) < time.Minute
+	if !again {
+		c.reportedAt = c.cfg.Now()
+	}
+	c.failure = err
+	c.cfg.Report(event.CommitFailed{Err: err, Again: again})
+}
+
+// Flush commits all that is set, and waits for that.
+func (c *Committer) Flush() error {
+	err := c.complete()
+	if err == nil && len(c.dirty) > 0 {
+		c.start()
+		err = c.complete()
+	}
+	return cmp.Or(err, c.failure)
+}
+
+// complete waits for the running commit, if there is one.
+func (c *Committer) complete() error {
+	switch {
+	case c.running == nil:
+	case c.await():
+		c.finish()
+	default:
+		c.fail(ErrOverdue)
+		return ErrOverdue
+	}
+	return nil
+}
+
+// Close closes the Store, without a commit. If a call hangs, that happens once it returns.
+func (c *Committer) Close() error {
+	if hung := c.running; hung != nil && !c.await() {
+		go func() {
+			<-hung.done
+			_ = c.cfg.Store.Close() // Nobody is left to tell.
+		}()
+		return nil
+	}
+	a := c.begin(func(context.Context) error { return c.cfg.Store.Close() })
+	if !c.await() {
+		return errors.Join(errors.New("the store cannot be closed"), ErrOverdue)
+	}
+	return a.err
+}

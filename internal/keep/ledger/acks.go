@@ -1,0 +1,202 @@
+package ledger
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/tracker"
+)
+
+// mark is what becomes safe once a ticket and all before it are acknowledged.
+// A later mark may take an earlier one's place, so each says all that is safe so far.
+type mark struct {
+	checkpoint *state.Checkpoint // nil leaves the offset where it is
+	earlier    []Progress
+	// opens is the gate of a span that begins here.
+	opens *Ticket
+}
+
+// Ticket stands for one batch until it is acknowledged.
+type Ticket struct {
+	Generation *Generation
+	Epoch      Epoch
+	place      *tracker.Ticket[mark]
+}
+
+// Span ties two generations together while a record that began in one is
+// completed by the next. Neither offset passes that record before its ack, and
+// both pass it in one commit.
+type Span struct {
+	From, to *Generation
+	// barrier holds From's offset before the record.
+	barrier Ticket
+	closed  bool
+}
+
+// Progress is how far the records that a Span concerns have gone out.
+type Progress struct {
+	Span       *Span
+	Checkpoint state.Checkpoint
+	// Complete says that all of them have.
+	Complete bool
+}
+
+func (g *Generation) track(m mark) Ticket {
+	return Ticket{Generation: g, Epoch: g.Epoch(), place: g.prefix.Track(m)}
+}
+
+// Track returns the ticket of g's next batch, whose ack makes a checkpoint safe,
+// and some progress of the generations that g has inherited from.
+func (l *Ledger) Track(g *Generation, checkpoint state.Checkpoint, earlier []Progress) Ticket {
+	for _, p := range g.lastMark.earlier {
+		if p.Complete && !p.Span.closed {
+			earlier = append(earlier, p)
+		}
+	}
+	g.lastMark = mark{checkpoint: &checkpoint, earlier: earlier}
+	return g.track(g.lastMark)
+}
+
+// TrackPart returns the ticket of a batch whose ack makes nothing more safe by itself.
+func (l *Ledger) TrackPart(g *Generation) Ticket {
+	return g.track(g.lastMark)
+}
+
+// BeginSpan is for when to inherits what is pending in from, which ends at end.
+// inherited is the spans that from had inherited itself, and passes on.
+func (l *Ledger) BeginSpan(from, to *Generation, end state.Checkpoint, inherited []*Span) *Span {
+	// After a crash the record is put together from both files again. So to's
+	// offset must also wait for all that comes before the record in from.
+	gate := to.track(to.lastMark)
+	upToRecord := from.lastMark
+	upToRecord.opens = &gate
+	l.Ack(from.track(upToRecord))
+
+	span := &Span{From: from, to: to, barrier: l.Track(from, end, nil)}
+	from.spans = append(from.spans, span)
+	to.spans = append(to.spans, span)
+	for _, passedOn := range inherited {
+		passedOn.to, to.spans = to, append(to.spans, passedOn)
+	}
+	return span
+}
+
+func (l *Ledger) closeSpan(span *Span) {
+	if !span.closed {
+		span.closed = true
+		l.Ack(span.barrier)
+	}
+}
+
+// Ack acknowledges a ticket's batch. One from before a reset changes nothing.
+func (l *Ledger) Ack(t Ticket) {
+	g := t.Generation
+	if t.Epoch.Over() {
+		return
+	}
+	if safe, advanced := g.prefix.Ack(t.place); advanced {
+		l.apply(g, safe)
+	}
+	l.noteIfSettled(g)
+}
+
+func (l *Ledger) apply(g *Generation, safe mark) {
+	if safe.checkpoint != nil {
+		l.advance(g, *safe.checkpoint)
+	}
+	for _, p := range safe.earlier {
+		switch {
+		case p.Complete:
+			l.closeSpan(p.Span)
+		case !p.Span.closed:
+			l.advance(p.Span.From, p.Checkpoint)
+		}
+	}
+	if safe.opens != nil {
+		l.Ack(*safe.opens)
+	}
+}
+
+func (l *Ledger) advance(g *Generation, to state.Checkpoint) {
+	if g.ceiling != nil && to.Offset >= g.ceiling.Offset {
+		to = *g.ceiling
+	}
+	if to == g.entry.Checkpoint {
+		return
+	}
+	l.totals.Acked += to.Offset - g.entry.Offset
+	g.entry.Checkpoint = to
+	l.changed(g)
+	if g.entry.Removed {
+		l.commits.Hurry(soon)
+	}
+}
+
+// Halt keeps g's offset from ever passing a checkpoint in this run, whatever
+// is acknowledged after it.
+func (l *Ledger) Halt(g *Generation, ceiling state.Checkpoint) {
+	g.ceiling = &ceiling
+}
+
+// NoteSkipped records that one of g's records is passed over undelivered.
+func (l *Ledger) NoteSkipped(g *Generation) {
+	if g.entry.Intact {
+		g.entry.Intact = false
+		l.changed(g)
+	}
+}
+
+// NoteRead records how far g has been read.
+func (l *Ledger) NoteRead(g *Generation, cursor Cursor) {
+	g.cursor = cursor
+	if cursor.Offset > g.entry.Size {
+		g.entry.Size = cursor.Offset
+		l.changed(g)
+	}
+	l.noteIfSettled(g)
+}
+
+func (l *Ledger) noteIfSettled(g *Generation) {
+	if g.custody.Homeless() && g.Settled() {
+		l.settled = append(l.settled, g)
+	}
+}
+
+// HasSettled reports whether TakeSettled would return any.
+func (l *Ledger) HasSettled() bool {
+	return len(l.settled) > 0
+}
+
+// TakeSettled returns the homeless generations that have become settled since the last call.
+func (l *Ledger) TakeSettled() []*Generation {
+	settled := l.settled
+	l.settled = nil
+	return settled
+}
+
+// Reset has g read on from a checkpoint, whatever becomes of its batches so
+// far. It returns g, and the generations that go back to their own offsets
+// because they shared a record with it.
+func (l *Ledger) Reset(g *Generation, to state.Checkpoint) (moved []*Generation) {
+	g.obsolete.Store(true)
+	g.obsolete, g.prefix, g.lastMark = new(atomic.Bool), tracker.Prefix[mark]{}, mark{}
+	g.entry.Intact = to.Offset == 0 || g.entry.Intact && to.Offset <= g.entry.Offset
+	g.entry.Checkpoint, g.cursor = to, Cursor{Offset: to.Offset, Tail: to.Tail}
+	l.changed(g)
+
+	moved = []*Generation{g}
+	open := slices.DeleteFunc(g.spans, func(s *Span) bool { return s.closed })
+	g.spans = nil
+	for _, span := range open {
+		span.closed = true
+	}
+	for _, span := range open {
+		for _, other := range []*Generation{span.From, span.to} {
+			if !slices.Contains(moved, other) {
+				moved = append(moved, l.Reset(other, other.entry.Checkpoint)...)
+			}
+		}
+	}
+	return moved
+}

@@ -1,0 +1,250 @@
+// Package ledger keeps what is known of each generation, and is the only
+// writer of an entry. It turns acknowledgements into offsets that are safe to commit.
+package ledger
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"iter"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+)
+
+// Ledger is not safe for concurrent use.
+type Ledger struct {
+	commits *commit.Committer
+	now     func() time.Time
+
+	meta        state.Meta
+	generations map[string]*Generation
+	lineages    map[string]*lineage
+	shapes      rotation.Shapes
+	seq         int64
+	totals      Totals
+	settled     []*Generation
+}
+
+// lineage is the generations of one origin, oldest first, and what each new one inherits.
+type lineage struct {
+	generations []*Generation
+	since       int64
+	shape       rotation.Shape
+}
+
+// Totals sums up the generations that are followed.
+type Totals struct {
+	Files int64
+	// Lag is their sizes minus their acknowledged offsets.
+	Lag int64
+	// Acked is how far acknowledgements have moved offsets in this run.
+	Acked int64
+}
+
+// New returns a Ledger of the stored entries whose origins are still selected.
+// It deletes the others, and the keys that could not be decoded.
+func New(commits *commit.Committer, now func() time.Time, stored Stored, selected func(origin string) bool) *Ledger {
+	l := &Ledger{commits: commits, now: now, meta: stored.Meta, generations: map[string]*Generation{}, lineages: map[string]*lineage{}}
+	var kept []*Generation
+	for key := range stored.Keys {
+		switch entry := stored.Entries[key]; {
+		case entry != nil && selected(string(entry.Origin)):
+			kept = append(kept, l.newGeneration(key, *entry))
+		case key != state.MetaKey:
+			commits.Set(key, func() []byte { return nil })
+		}
+	}
+	slices.SortFunc(kept, func(a, b *Generation) int { return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a.id, b.id)) })
+	// A time in the future, from a wrong clock, would make history of all that is rotated until then.
+	future := now().UnixNano()
+	if l.meta.Started > future {
+		l.EditMeta(func(m *state.Meta) { m.Started = 1 })
+	}
+	for _, g := range kept {
+		if g.entry.Since > future {
+			g.entry.Since = l.meta.Started
+			l.changed(g)
+		}
+		line := l.lineageOf(g.Origin())
+		line.generations, l.seq = append(line.generations, g), g.Seq()
+		l.register(g)
+	}
+	return l
+}
+
+// Stored is what a Store held.
+type Stored struct {
+	Keys    iter.Seq[string]
+	Meta    state.Meta
+	Entries map[string]*state.Entry
+}
+
+func (l *Ledger) newGeneration(id string, entry state.Entry) *Generation {
+	g := &Generation{id: id, entry: entry, obsolete: new(atomic.Bool), cursor: Cursor{Offset: entry.Offset, Tail: entry.Tail}}
+	switch {
+	case entry.Gone:
+		g.custody = Searching
+	case entry.Sealed:
+		g.custody = Sealed
+	}
+	g.encode = func() []byte {
+		if g.custody == Tombstone {
+			return nil
+		}
+		return state.Encode(&g.entry)
+	}
+	return g
+}
+
+func (l *Ledger) lineageOf(origin string) *lineage {
+	if l.lineages[origin] == nil {
+		l.lineages[origin] = &lineage{}
+	}
+	return l.lineages[origin]
+}
+
+func (l *Ledger) register(g *Generation) {
+	line := l.lineages[g.Origin()]
+	line.since, line.shape = max(line.since, g.entry.Since), cmp.Or(g.entry.Shape, line.shape)
+	l.generations[g.id] = g
+	l.shapes.Count(g.entry.Shape, g.Origin(), 1)
+	l.count(g)
+}
+
+// Admit adds a generation to its origin's lineage, before another or with nil
+// at the end. Its first record waits until its entry is durable: after a crash,
+// that entry is the only way to find the file again and to keep its id.
+//
+// If it takes the place of a placeholder, which is the generation of a file
+// that was empty so far, it is that Generation and keeps its id.
+func (l *Ledger) Admit(entry state.Entry, before, placeholder *Generation) *Generation {
+	origin := string(entry.Origin)
+	entry.Since = cmp.Or(entry.Since, l.HistoryEnd(origin))
+	if line := l.lineages[origin]; line != nil {
+		entry.Shape = line.shape
+	}
+	g := placeholder
+	if g == nil {
+		g = l.newGeneration(newID(), entry)
+	} else {
+		l.unregister(g)
+		g.entry, g.cursor.Offset, g.cursor.Tail = entry, entry.Offset, entry.Tail
+		if entry.Sealed {
+			l.move(g, seal)
+		}
+	}
+	line := l.lineageOf(origin)
+	at := len(line.generations)
+	if before != nil {
+		at = line.index(before)
+	}
+	line.generations = slices.Insert(line.generations, at, g)
+	l.register(g)
+	for _, later := range line.generations[at:] {
+		l.seq++
+		later.entry.Seq = l.seq
+		l.changed(later)
+	}
+	g.savedBy = l.commits.Hurry(0)
+	return g
+}
+
+func newID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
+
+func (line *lineage) index(g *Generation) int {
+	at, _ := slices.BinarySearchFunc(line.generations, g.Seq(), func(other *Generation, seq int64) int { return cmp.Compare(other.Seq(), seq) })
+	// A commit that was cut short may have left two entries with one number.
+	return at + slices.Index(line.generations[at:], g)
+}
+
+// Drop forgets a tombstone.
+func (l *Ledger) Drop(g *Generation) {
+	l.unregister(g)
+}
+
+func (l *Ledger) unregister(g *Generation) {
+	line := l.lineages[g.Origin()]
+	at := line.index(g)
+	line.generations = slices.Delete(line.generations, at, at+1)
+	if len(line.generations) == 0 {
+		delete(l.lineages, g.Origin())
+	}
+	delete(l.generations, g.id)
+	l.shapes.Count(g.entry.Shape, g.Origin(), -1)
+}
+
+// changed notes that g's entry is to be committed.
+func (l *Ledger) changed(g *Generation) {
+	l.commits.Set(g.id, g.encode)
+	l.count(g)
+}
+
+func (l *Ledger) count(g *Generation) {
+	var share Totals
+	if e := &g.entry; g.custody != Tombstone && e.Followed() {
+		share = Totals{Files: 1, Lag: max(0, e.Size-e.Delivered(e.Size))}
+	}
+	l.totals.Files += share.Files - g.counted.Files
+	l.totals.Lag += share.Lag - g.counted.Lag
+	g.counted = share
+}
+
+// Totals returns the sums.
+func (l *Ledger) Totals() Totals { return l.totals }
+
+// Generation returns the one with this id, or nil.
+func (l *Ledger) Generation(id string) *Generation { return l.generations[id] }
+
+// All yields every generation, in no order.
+func (l *Ledger) All() iter.Seq[*Generation] { return maps.Values(l.generations) }
+
+// Lineage returns the generations of an origin, oldest first. It is not to be changed or kept.
+func (l *Ledger) Lineage(origin string) []*Generation {
+	if line := l.lineages[origin]; line != nil {
+		return line.generations
+	}
+	return nil
+}
+
+// Around returns the generations before and after g in its lineage.
+func (l *Ledger) Around(g *Generation) (earlier, later []*Generation) {
+	line := l.lineages[g.Origin()]
+	at := line.index(g)
+	return line.generations[:at], line.generations[at+1:]
+}
+
+// HistoryEnd is the time before which an unknown rotated file of origin is history.
+func (l *Ledger) HistoryEnd(origin string) int64 {
+	if line := l.lineages[origin]; line != nil {
+		return line.since
+	}
+	return l.meta.Started
+}
+
+// OriginByShape returns the origin whose rotated files were seen to be named like path, or "".
+func (l *Ledger) OriginByShape(path string) string { return l.shapes.Origin(path) }
+
+// Saved reports whether g's records may go out: its entry is durable, or commits are failing.
+func (l *Ledger) Saved(g *Generation) bool {
+	return l.commits.Durable(g.savedBy) || l.commits.Failing()
+}
+
+// Meta returns what concerns no one file. Its map and list are not to be changed.
+func (l *Ledger) Meta() state.Meta { return l.meta }
+
+// EditMeta changes that, and has it committed.
+func (l *Ledger) EditMeta(edit func(*state.Meta)) {
+	edit(&l.meta)
+	l.meta.Version = state.Version
+	l.commits.Set(state.MetaKey, func() []byte { return state.Encode(&l.meta) })
+}

@@ -1,0 +1,193 @@
+package ledger
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/machine"
+)
+
+func init() { machine.Strict = true }
+
+const origin = "/log/app.log"
+
+type store map[string][]byte
+
+func (s store) Load(context.Context) (map[string][]byte, error) { return s, nil }
+func (s store) Close() error                                    { return nil }
+
+func (s store) Commit(_ context.Context, changes map[string][]byte) error {
+	maps.Copy(s, changes)
+	maps.DeleteFunc(s, func(_ string, value []byte) bool { return value == nil })
+	return nil
+}
+
+type rig struct {
+	*Ledger
+	t     require.TestingT
+	store store
+}
+
+func open(t require.TestingT, s store) rig {
+	meta, entries, _ := state.Decode(s) // One test damages a value.
+	now := func() time.Time { return time.Unix(1000, 0) }
+	commits := commit.New(commit.Config{Store: s, Interval: time.Hour, Now: now, Report: func(event.Event) {}, Go: func(call func()) { call() }})
+	return rig{New(commits, now, Stored{maps.Keys(s), meta, entries}, func(o string) bool { return o == origin }), t, s}
+}
+
+// restarted returns what the next run would find after a commit.
+func (r rig) restarted() rig {
+	require.NoError(r.t, r.commits.Flush())
+	return open(r.t, r.store)
+}
+
+func (r rig) admit() *Generation {
+	return r.Admit(state.Entry{Origin: origin, Size: 100, Intact: true}, nil, nil)
+}
+
+func TestEveryMoveOfCustody(t *testing.T) {
+	moves := map[string]func(*Ledger, *Generation){
+		"lose": (*Ledger).Lose, "linger": (*Ledger).Linger, "resume": (*Ledger).Resume, "restore": (*Ledger).Restore,
+		"unseal": (*Ledger).Unseal, "abandon": (*Ledger).Abandon, "bury": (*Ledger).Bury,
+		"seal": func(l *Ledger, g *Generation) { l.Seal(g, state.Archive{}) },
+	}
+	for from, row := range map[Custody]struct {
+		route     []string
+		allowed   map[string]Custody
+		restarted Custody
+	}{
+		Live:      {nil, map[string]Custody{"lose": Searching, "seal": Sealed, "restore": Live, "unseal": Live}, Live},
+		Sealed:    {[]string{"seal"}, map[string]Custody{"lose": Searching, "unseal": Live, "seal": Sealed}, Sealed},
+		Searching: {[]string{"lose"}, map[string]Custody{"linger": Lingering, "seal": Sealed, "restore": Live, "abandon": Abandoned, "lose": Searching, "resume": Searching}, Searching},
+		Lingering: {[]string{"lose", "linger"}, map[string]Custody{"resume": Searching, "seal": Sealed, "restore": Live, "abandon": Abandoned, "linger": Lingering}, Searching},
+		Abandoned: {[]string{"lose", "abandon"}, map[string]Custody{"seal": Sealed, "bury": Tombstone, "abandon": Abandoned}, Searching},
+		Tombstone: {[]string{"lose", "abandon", "bury"}, map[string]Custody{"seal": Sealed, "bury": Tombstone}, Tombstone},
+	} {
+		reach := func() (rig, *Generation) {
+			r := open(t, store{})
+			g := r.admit()
+			for _, name := range row.route {
+				moves[name](r.Ledger, g)
+			}
+			require.Equal(t, from, g.Custody())
+			return r, g
+		}
+		r, g := reach()
+		if stored := r.restarted().Generation(g.ID()); row.restarted == Tombstone {
+			require.Nil(t, stored)
+			require.Zero(t, r.Totals())
+		} else {
+			require.Equal(t, row.restarted, stored.Custody())
+			require.Equal(t, Totals{Files: 1, Lag: 100}, r.Totals())
+		}
+		for name, move := range moves {
+			r, g := reach()
+			to, allowed := row.allowed[name]
+			if !allowed {
+				require.Panics(t, func() { move(r.Ledger, g) }, "%s from %v", name, from)
+				continue
+			}
+			move(r.Ledger, g)
+			require.Equal(t, to, g.Custody(), "%s from %v", name, from)
+			require.Equal(t, to.Homeless(), g.Entry().Gone)
+			require.Equal(t, to == Sealed || to.Homeless() && from == Sealed, g.Entry().Sealed)
+		}
+	}
+}
+
+func TestALineageKeepsItsOrderAndShapeAcrossARestart(t *testing.T) {
+	r := open(t, store{})
+	first, live := r.admit(), r.admit()
+	require.True(t, r.Learn(first, rotation.ShapeOf(origin, "/log/app.3.log")))
+	require.False(t, r.Learn(live, rotation.ShapeOf(origin, "/log/app.4.log")))
+	missed := r.Admit(state.Entry{Origin: origin}, live, nil)
+	earlier, later := r.Around(missed)
+	require.Equal(t, [][]*Generation{{first}, {live}}, [][]*Generation{earlier, later})
+
+	r.Lose(first)
+	r.Abandon(first)
+	r.Bury(first)
+	r.Drop(first)
+	r = r.restarted()
+	newest := r.admit()
+	var ids []string
+	for _, g := range r.Lineage(origin) {
+		ids = append(ids, g.ID())
+	}
+	require.Equal(t, []string{missed.ID(), live.ID(), newest.ID()}, ids)
+	require.Equal(t, origin, r.OriginByShape("/log/app.9.log.gz"))
+}
+
+func TestAPlaceholderKeepsItsId(t *testing.T) {
+	r := open(t, store{})
+	empty, live := r.Admit(state.Entry{Origin: origin}, nil, nil), r.admit()
+	require.Same(t, empty, r.Admit(state.Entry{Origin: origin, Size: 7, Sealed: true}, live, empty))
+	require.Equal(t, Sealed, empty.Custody())
+	require.Equal(t, []*Generation{empty, live}, r.Lineage(origin))
+	require.Equal(t, Totals{Files: 2, Lag: 107}, r.Totals())
+}
+
+func TestTheStartDropsWhatIsOfNoUse(t *testing.T) {
+	const future = 2000e9
+	r := open(t, store{"damaged": []byte("{")})
+	r.EditMeta(func(m *state.Meta) { m.Started = future })
+	kept := r.admit()
+	r.Admit(state.Entry{Origin: "/log/unselected"}, nil, nil)
+	require.EqualValues(t, future, r.HistoryEnd(origin))
+
+	r = r.restarted().restarted()
+	require.ElementsMatch(t, []string{state.MetaKey, kept.ID()}, slices.Collect(maps.Keys(r.store)))
+	require.EqualValues(t, 1, r.HistoryEnd(origin))
+}
+
+func TestRecordsWaitUntilIdAndHeadAreDurable(t *testing.T) {
+	r := open(t, store{})
+	g := r.admit()
+	saved := func() []bool {
+		before := r.Saved(g)
+		r.commits.Step()
+		r.commits.Step()
+		return []bool{before, r.Saved(g)}
+	}
+	require.Equal(t, []bool{false, true}, saved())
+	r.GrowHead(g, window.Head(0, []byte("a")), "")
+	require.Equal(t, []bool{false, true}, saved())
+	r.GrowHead(g, window.Head(0, []byte("ab")), "")
+	require.Equal(t, []bool{true, true}, saved())
+}
+
+func TestALossIsWrittenOffOnce(t *testing.T) {
+	r := open(t, store{})
+	g := r.admit()
+	r.NoteRead(g, Cursor{Offset: 30})
+	for _, step := range [][3]int64{{80, 80, 20}, {0, 30, 50}, {0, 30, 0}} {
+		from, bytes := r.WriteOff(g, step[0])
+		require.Equal(t, step, [3]int64{step[0], from, bytes})
+	}
+	r.Shorten(g, window.Window{}, window.Tail(20, []byte("x")))
+	require.Equal(t, []int64{20, 20, 20}, []int64{g.Entry().Size, g.Entry().Offset, g.Cursor().Offset})
+}
+
+func TestASightingThatChangesNothingIsNotCommitted(t *testing.T) {
+	r := open(t, store{})
+	g, seen := r.admit(), Sighting{Path: origin + ".1", Size: 100, ModTime: 5}
+	r.NoteSighting(g, seen)
+	r.Seal(g, state.Archive{})
+	seen.ModTime = 9
+	r.NoteSighting(g, seen)
+	require.True(t, g.Entry().Aside)
+	require.EqualValues(t, 5, g.Entry().ModTime, "a copy's time says nothing of the original")
+	r.restarted()
+	r.NoteSighting(g, seen)
+	require.Zero(t, r.commits.Due())
+}

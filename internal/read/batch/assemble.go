@@ -1,0 +1,133 @@
+package batch
+
+import (
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+)
+
+// assembler builds a batch's messages. Wherever it can, a body is a slice of
+// the chunk that was read; the others share one new buffer.
+type assembler struct {
+	batch    *Batch
+	job      *Job
+	parser   *format.Parser // nil if every record is good as it is
+	origin   format.Origin
+	blocks   bool
+	verbatim bool
+
+	out   []byte
+	lent  bool // a message may point into the chunk
+	rows  int
+	start int // where the next body begins in out
+
+	block    Message
+	from, to int // the block, while it is a stretch of the chunk
+}
+
+func (a *assembler) add(r *frame.Record) error {
+	if r.Note != nil && r.Note.Err != nil {
+		return r.Note.Err
+	}
+	if !a.verbatim {
+		return a.addFormatted(r)
+	}
+	if a.parser != nil {
+		if err := a.parser.Check(r.Data); err != nil {
+			return err
+		}
+	}
+	if !a.blocks {
+		a.lent = true
+		a.batch.Messages = append(a.batch.Messages, Message{Body: slices.Clip(r.Data), Offset: r.Offset, Note: r.Note})
+		return nil
+	}
+	data, from := a.job.Data, int(r.Offset-a.job.At)
+	to := from + len(r.Data) + 1
+	inPlace := from >= 0 && to <= len(data) && &data[from] == &r.Data[0] && data[to-1] == '\n'
+	switch {
+	case inPlace && a.block.Records == 0:
+		a.from, a.to = from, to
+	case inPlace && from == a.to && a.to > 0:
+		a.to = to
+	default:
+		if a.out == nil {
+			a.out = make([]byte, 0, a.size())
+		}
+		a.out = append(append(append(a.out, data[a.from:a.to]...), r.Data...), '\n')
+		a.from, a.to = 0, 0
+	}
+	a.count(r)
+	return nil
+}
+
+// size is the most that verbatim blocks can take.
+func (a *assembler) size() (n int) {
+	for i := range a.job.Records {
+		n += len(a.job.Records[i].Data) + 1
+	}
+	return n
+}
+
+func (a *assembler) addFormatted(r *frame.Record) error {
+	if a.origin.Offset, a.origin.Stream, a.origin.Time = r.Offset, "", nil; r.Note != nil {
+		a.origin.Stream, a.origin.Time = r.Note.Stream, r.Note.Time
+	}
+	out, err := a.parser.Append(a.out, r.Data, &a.origin)
+	switch {
+	case err != nil:
+		a.out = out[:len(a.out)]
+		return err
+	case a.blocks:
+		a.out = out
+		a.out = append(a.out, '\n')
+		a.count(r)
+	default:
+		a.out, a.lent = out, a.lent || r.Note != nil
+		a.batch.Messages = append(a.batch.Messages, Message{Body: a.body(), Offset: r.Offset, Note: r.Note})
+	}
+	// A sample of rows tells how much room the others need.
+	const sample = 16
+	if a.rows++; a.rows == sample {
+		a.out = slices.Grow(a.out, min(len(a.out)/sample*len(a.job.Records)*17/16, 8*reader.ChunkLen))
+	}
+	return nil
+}
+
+func (a *assembler) count(r *frame.Record) {
+	if a.block.Records == 0 {
+		a.block.Offset = r.Offset
+	}
+	a.block.Records += 1 + r.More
+}
+
+func (a *assembler) body() []byte {
+	body := slices.Clip(a.out[a.start:])
+	a.start = len(a.out)
+	return body
+}
+
+func (a *assembler) endBlock() {
+	if a.block.Records == 0 {
+		return
+	}
+	if a.to == 0 {
+		a.block.Body = a.body()
+	} else {
+		a.block.Body, a.lent = a.job.Data[a.from:a.to:a.to], true
+	}
+	a.batch.Messages = append(a.batch.Messages, a.block)
+	a.block, a.from, a.to = Message{}, 0, 0
+}
+
+func (a *assembler) addBad(r *frame.Record, err error) {
+	a.endBlock()
+	var note frame.Note
+	if r.Note != nil {
+		note = *r.Note
+	}
+	note.Err, a.lent = err, true
+	a.batch.Messages = append(a.batch.Messages, Message{Body: slices.Clip(r.Data), Offset: r.Offset, Note: &note})
+}

@@ -1,0 +1,137 @@
+// Package batch turns records into messages, on several cores, and hands the
+// batches on in the order in which they were read.
+package batch
+
+import (
+	"errors"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+)
+
+// BadRecordMode says what becomes of a bad record.
+type BadRecordMode int
+
+const (
+	// Skip reports it and goes on.
+	Skip BadRecordMode = iota
+	// Stream reports it and makes it a message.
+	Stream
+	// Halt makes Next fail, and leaves it unconsumed.
+	Halt
+)
+
+// Batch is messages from one file, in order.
+type Batch struct {
+	FileID, Path, Filename string
+	// Messages and their bodies are never changed or reused.
+	Messages []Message
+
+	queue     *Queue
+	receipt   Receipt
+	size      int64
+	formatted chan struct{}
+	bad       []badRecord
+}
+
+// Message is a record or a block.
+type Message struct {
+	Body   []byte
+	Offset int64
+	// Records counts the records of a block, and is 0 for any other message.
+	Records int
+	// Note is nil, or has a container's stream and time, or a bad record's error.
+	Note *frame.Note
+}
+
+type badRecord struct {
+	offset int64
+	err    error
+}
+
+// Receipt is what became of a batch.
+type Receipt struct {
+	Ticket ledger.Ticket
+	// Owner is the generation in which its records began.
+	Owner *ledger.Generation
+	// Bad counts its bad records, and Skipped says that some record was not delivered.
+	Bad     int
+	Skipped bool
+	// Ceiling, unless it is nil, is the checkpoint before a record that halts the input.
+	Ceiling *state.Checkpoint
+}
+
+// Ack says that the batch needs no delivering any more. Call it once, from any goroutine.
+func (b *Batch) Ack() {
+	b.queue.acknowledge(b.receipt)
+}
+
+// Drop is Ack for a batch of which some record was not delivered.
+func (b *Batch) Drop() {
+	receipt := b.receipt
+	receipt.Skipped = true
+	b.queue.acknowledge(receipt)
+}
+
+// Obsolete reports whether a reset has moved the file's offset since the batch was read.
+func (b *Batch) Obsolete() bool {
+	return b.receipt.Ticket.Epoch.Over()
+}
+
+// Job is a batch before it is formatted.
+type Job struct {
+	reader.Chunk
+	Header *format.Header
+	// Before is safe without its records.
+	Before state.Checkpoint
+	// SharesData says that another job has records in the same chunk.
+	SharesData bool
+
+	Path   string
+	Owner  *ledger.Generation
+	Ticket ledger.Ticket
+}
+
+// format turns a job's records into the batch's messages.
+func (q *Queue) format(b *Batch, j *Job) {
+	defer close(b.formatted)
+	a := assembler{batch: b, job: j, blocks: q.cfg.Blocks, verbatim: q.cfg.Format.Verbatim(),
+		origin: format.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID}}
+	if !q.cfg.Format.AcceptsAll() {
+		a.parser = q.cfg.Format.NewParser(j.Header)
+	}
+	if !a.blocks {
+		b.Messages = make([]Message, 0, len(j.Records))
+	}
+	for i := range j.Records {
+		r := &j.Records[i]
+		err := a.add(r)
+		if err == nil || errors.Is(err, format.ErrBlank) {
+			continue
+		}
+		b.bad = append(b.bad, badRecord{r.Offset, err})
+		if q.cfg.BadRecords == Stream {
+			a.addBad(r, err)
+		} else if q.cfg.BadRecords == Halt {
+			b.receipt.Ceiling = j.checkpointBefore(i)
+			break
+		}
+	}
+	a.endBlock()
+	b.receipt.Bad, b.receipt.Skipped = len(b.bad), len(b.bad) > 0 && q.cfg.BadRecords == Skip
+	j.Release(!a.lent && !j.SharesData)
+}
+
+// checkpointBefore returns a checkpoint from which one of the job's records is read again.
+func (j *Job) checkpointBefore(i int) *state.Checkpoint {
+	checkpoint := j.Before
+	// A container's other stream may have a record pending from further back.
+	if r := j.Records[i]; i > 0 && r.Offset >= j.At && j.Data != nil && (r.Note == nil || r.Note.Stream == "") {
+		checkpoint = state.CheckpointAt(window.Tail(r.Offset, j.Data[:r.Offset-j.At]))
+	}
+	return &checkpoint
+}

@@ -1,0 +1,190 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+)
+
+// Config is what a Queue works with.
+type Config struct {
+	Format     *format.Format
+	Blocks     bool
+	BadRecords BadRecordMode
+	Threads    int
+	// Room and RoomBytes bound what waits for the pipeline.
+	Room      int
+	RoomBytes int64
+
+	Report event.Sink
+	// Wake is called, from any goroutine, when there is room again or a receipt.
+	Wake func()
+}
+
+// Queue has one goroutine that adds to it and takes its receipts, and one that calls Next.
+type Queue struct {
+	cfg     Config
+	workers chan struct{}
+	running sync.WaitGroup
+	added   chan struct{}
+	unacked int   // belongs to the adder
+	halt    error // belongs to the caller of Next
+
+	mu       sync.Mutex
+	waiting  []*Batch
+	bytes    int64
+	ended    bool
+	receipts []Receipt
+}
+
+// NewQueue returns an empty Queue.
+func NewQueue(cfg Config) *Queue {
+	return &Queue{cfg: cfg, workers: make(chan struct{}, cfg.Threads), added: make(chan struct{}, 1)}
+}
+
+// HasRoom reports whether more may be read ahead.
+func (q *Queue) HasRoom() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.hasRoom()
+}
+
+func (q *Queue) hasRoom() bool {
+	return len(q.waiting) < q.cfg.Room && q.bytes < q.cfg.RoomBytes
+}
+
+// Unacknowledged counts the batches that are queued or out.
+func (q *Queue) Unacknowledged() int {
+	return q.unacked
+}
+
+// Add queues a job, which has at least one record.
+func (q *Queue) Add(j *Job) {
+	b := &Batch{
+		FileID: j.Owner.ID(), Path: j.Path, Filename: filepath.Base(j.Path),
+		queue: q, receipt: Receipt{Ticket: j.Ticket, Owner: j.Owner},
+		size: int64(len(j.Data) + len(j.Records[0].Data)), formatted: make(chan struct{}),
+	}
+	const small = 8 << 10
+	if q.cfg.Format.AcceptsAll() || b.size < small { // Another goroutine would cost more than the work.
+		q.format(b, j)
+	} else {
+		q.running.Go(func() {
+			q.workers <- struct{}{}
+			q.format(b, j)
+			<-q.workers
+		})
+	}
+	q.unacked++
+	q.mu.Lock()
+	q.waiting, q.bytes = append(q.waiting, b), q.bytes+b.size
+	q.mu.Unlock()
+	q.signal()
+}
+
+func (q *Queue) signal() {
+	select {
+	case q.added <- struct{}{}:
+	default:
+	}
+}
+
+// End makes Next return io.EOF, and waits for the workers.
+func (q *Queue) End() {
+	q.mu.Lock()
+	q.ended = true
+	q.mu.Unlock()
+	q.signal()
+	q.running.Wait()
+}
+
+// ErrInterrupted is what Next returns when it is interrupted.
+var ErrInterrupted = errors.New("interrupted")
+
+// Next waits for a batch, which must be acknowledged.
+func (q *Queue) Next(ctx context.Context, interrupt <-chan struct{}) (*Batch, error) {
+	for ctx.Err() == nil {
+		if b, err := q.Poll(); b != nil || err != nil {
+			return b, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-interrupt:
+			return nil, ErrInterrupted
+		case <-q.added:
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Poll is Next, except that it returns nil when nothing is queued.
+func (q *Queue) Poll() (*Batch, error) {
+	for q.halt == nil {
+		b, err := q.pop()
+		if b == nil || q.receive(b) {
+			return b, err
+		}
+	}
+	return nil, q.halt
+}
+
+func (q *Queue) pop() (*Batch, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case q.ended:
+		return nil, io.EOF
+	case len(q.waiting) == 0:
+		return nil, nil
+	}
+	b, wasFull := q.waiting[0], !q.hasRoom()
+	q.waiting[0] = nil
+	q.waiting, q.bytes = q.waiting[1:], q.bytes-b.size
+	if wasFull {
+		q.cfg.Wake()
+	}
+	return b, nil
+}
+
+// receive reports a batch's bad records, and whether it is to go out.
+func (q *Queue) receive(b *Batch) bool {
+	<-b.formatted
+	if b.Obsolete() {
+		b.Ack()
+		return false
+	}
+	for _, bad := range b.bad {
+		if q.cfg.BadRecords == Halt {
+			q.halt = fmt.Errorf("bad record in %q at offset %d: %w", b.Path, bad.offset, bad.err)
+		} else {
+			q.cfg.Report(event.BadRecord{Path: b.Path, Offset: bad.offset, Err: bad.err, Skipped: q.cfg.BadRecords == Skip})
+		}
+	}
+	b.bad = nil
+	if len(b.Messages) == 0 {
+		b.Ack()
+	}
+	return len(b.Messages) > 0
+}
+
+func (q *Queue) acknowledge(receipt Receipt) {
+	q.mu.Lock()
+	q.receipts = append(q.receipts, receipt)
+	q.mu.Unlock()
+	q.cfg.Wake()
+}
+
+// TakeReceipts returns those of the batches that were acknowledged since the last call.
+func (q *Queue) TakeReceipts() []Receipt {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	receipts := q.receipts
+	q.receipts, q.unacked = nil, q.unacked-len(receipts)
+	return receipts
+}

@@ -1,0 +1,99 @@
+package reader
+
+import (
+	"bytes"
+	"time"
+	"unicode/utf8"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+)
+
+// shed stands for pending bytes that did not fit in memory, and are read again when they are needed.
+type shed struct {
+	unterminated bool
+	due          time.Time
+}
+
+// Buffered counts the bytes that wait in memory.
+func (r *Reader) Buffered() int {
+	if r.framer == nil {
+		return 0
+	}
+	return r.framer.Buffered()
+}
+
+// Pending reports whether Flush would yield anything.
+func (r *Reader) Pending() bool {
+	return r.framer != nil && r.framer.Pending()
+}
+
+// Unterminated reports whether the last line lacks its end and has not gone out.
+func (r *Reader) Unterminated() bool {
+	if r.shed != nil {
+		return r.shed.unterminated
+	}
+	return r.framer != nil && r.framer.Unterminated()
+}
+
+// Due returns when something that waits times out next, or the zero time.
+func (r *Reader) Due() (due time.Time) {
+	switch {
+	case r.shed != nil:
+		return r.shed.due
+	case r.framer != nil:
+		return r.framer.Due()
+	}
+	return due
+}
+
+// Flush adds all that is pending to a chunk.
+func (r *Reader) Flush(c *Chunk) {
+	if r.framer != nil {
+		c.Records = r.framer.Flush(c.Records)
+	}
+}
+
+// Expire adds what has timed out to a chunk.
+func (r *Reader) Expire(c *Chunk, now time.Time) {
+	if r.framer != nil {
+		c.Records = r.framer.Expire(c.Records, now)
+	}
+}
+
+// Shed frees what is pending, by going back to the last yield's checkpoint.
+func (r *Reader) Shed() {
+	if r.framer == nil || len(r.legacies) > 0 { // Another file's bytes cannot be read again from this one.
+		return
+	}
+	r.shed = &shed{unterminated: r.Unterminated(), due: r.Due()}
+	r.pos, r.tail, r.framer, r.marks = r.sent.Offset, r.sent.Tail, nil, nil
+}
+
+// IsShed reports whether what is pending has to be read again before it can go out.
+func (r *Reader) IsShed() bool {
+	return r.shed != nil
+}
+
+// Reload has the next steps read again what was shed.
+func (r *Reader) Reload() {
+	r.shed = nil
+}
+
+// scanPastShed looks through new bytes for one that may end a line, and keeps none of them.
+func (r *Reader) scanPastShed(src Source) Result {
+	if r.reached >= src.End {
+		return Result{Outcome: AtEnd}
+	}
+	data, err := disk.Read(src.Content, r.reached, int(min(src.End-r.reached, ChunkLen)))
+	if err != nil {
+		return Result{Err: err}
+	}
+	delimiter := r.cfg.Frame.Encoding.Delimiter()
+	last := delimiter[len(delimiter)-1]
+	if len(data) == 0 || last >= utf8.RuneSelf || bytes.IndexByte(data, last) >= 0 || bytes.IndexByte(data, 0) >= 0 {
+		r.Reload()
+		return Result{Outcome: More}
+	}
+	r.reached, r.readAt, r.shed.unterminated = r.reached+int64(len(data)), r.cfg.Now(), true
+	return Result{Outcome: More}
+}

@@ -1,0 +1,305 @@
+// Package reader turns one generation's bytes into records: it keeps the
+// cursor, the framer, the header and what is known of NUL holes. It changes no
+// entry, and when the bytes are not its own it only says so.
+package reader
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
+)
+
+const minReadLen = 4 << 10
+
+// Config is the same for all of an input's files.
+type Config struct {
+	Frame  frame.Config
+	Format *format.Format
+	// ReadLen is the most that one read takes.
+	ReadLen int
+	// Recycles says that a chunk's buffer is usually given back.
+	Recycles    bool
+	FillTimeout time.Duration
+	Now         func() time.Time
+}
+
+// Source is a generation's bytes.
+type Source struct {
+	Content source.Sparse
+	// End is where reading ends for now.
+	End int64
+	// Head vouches for the content, unless that is Fixed, as an archive's is.
+	Head  window.Window
+	Fixed bool
+}
+
+// Outcome is how a step ended.
+type Outcome uint8
+
+const (
+	// More has bytes left to read.
+	More Outcome = iota
+	// AtEnd has read all that there is for now.
+	AtEnd
+	// Mismatch found other bytes than those that were read before.
+	Mismatch
+	// FoundHead met the first bytes, behind a hole. They are the chunk's Data, and are not consumed.
+	FoundHead
+	// Failed could not read.
+	Failed
+)
+
+// Result is what a step gave.
+type Result struct {
+	Chunk
+	Outcome Outcome
+	Err     error
+}
+
+// Reader is not safe for concurrent use.
+type Reader struct {
+	cfg   *Config
+	pos   int64
+	tail  window.Window   // the bytes before pos
+	marks []window.Window // the bytes before each of the framer's floors
+	// framer is nil until the first read, and while what is pending is shed.
+	framer *frame.Framer
+	header *format.Header
+	sent   state.Checkpoint // that of the last yield
+
+	readLen int
+	// reached is the furthest that it has read, and readAt when it got there.
+	reached int64
+	readAt  time.Time
+	// zerosTo is how far NULs are known to follow pos, and dataAt where they end.
+	zerosTo, dataAt int64
+
+	shed     *shed
+	legacies []Legacy
+}
+
+// New returns a Reader that goes on from a checkpoint.
+func New(cfg *Config, from state.Checkpoint) *Reader {
+	return &Reader{cfg: cfg, pos: from.Offset, tail: from.Tail, sent: from, reached: from.Offset, readLen: cfg.ReadLen, header: cfg.Format.NewHeader()}
+}
+
+// Offset is that of the next byte, and Tail the bytes before it.
+func (r *Reader) Offset() int64 { return r.pos }
+
+// Tail is the bytes before Offset.
+func (r *Reader) Tail() window.Window { return r.tail }
+
+// Reached is the furthest offset that it has had.
+func (r *Reader) Reached() int64 { return r.reached }
+
+// ReadAt is when it last read new bytes, or the zero time.
+func (r *Reader) ReadAt() time.Time { return r.readAt }
+
+// Header is the file's header, as far as it has been read.
+func (r *Reader) Header() *format.Header { return r.header }
+
+// SeesOnlyCRs reports whether the file so far is one line with CRs inside.
+func (r *Reader) SeesOnlyCRs() bool { return r.framer != nil && r.framer.SeesOnlyCRs() }
+
+// Relocate is for when the generation's bytes are in another file.
+func (r *Reader) Relocate() {
+	r.zerosTo, r.dataAt = 0, 0
+}
+
+// Step reads until it has a record, and takes up to limit of them. It stays with
+// a long one, so that many files do not each hold half of one in memory.
+func (r *Reader) Step(src Source, limit int) Result {
+	for began := r.cfg.Now(); ; {
+		result := r.readChunk(src, limit)
+		switch {
+		case errors.Is(result.Err, source.ErrPending):
+			return Result{Outcome: More}
+		case result.Err != nil:
+			return Result{Outcome: Failed, Err: result.Err}
+		}
+		isInLongRecord := ChunkLen/2 <= r.Buffered() && r.Buffered() <= r.cfg.Frame.MaxSize && max(r.dataAt, r.zerosTo) <= r.pos
+		if result.Outcome != More || len(result.Records) > 0 || !isInLongRecord || r.cfg.Now().Sub(began) >= r.cfg.FillTimeout {
+			return result
+		}
+		result.Release(true)
+	}
+}
+
+func (r *Reader) readChunk(src Source, limit int) Result {
+	if r.shed != nil {
+		return r.scanPastShed(src)
+	}
+	if r.pos >= src.End {
+		return Result{Outcome: AtEnd}
+	}
+	if err := r.prepare(src); err != nil {
+		return Result{Err: err}
+	}
+	// The bytes before pos come with the same read, and vouch for it.
+	back := min(r.pos, window.MaxLen)
+	c := Chunk{At: r.pos - back}
+	buf := r.newBuffer(int(min(back+src.End-r.pos, int64(r.readLen))))
+	data, hasNULs, err := readSteady(src, buf, c.At)
+	if err != nil {
+		return Result{Err: err}
+	}
+	c.Data = data
+	if same, err := r.isOwn(src, c); !same {
+		return Result{Outcome: Mismatch, Err: err}
+	}
+	fresh := data[min(int(back), len(data)):]
+	readTo := r.pos + int64(len(fresh))
+	if src.Head.Len == 0 && !src.Fixed {
+		if start := bytes.TrimLeft(fresh, "\x00"); len(start) > 0 {
+			return Result{Outcome: FoundHead, Chunk: Chunk{Data: start, At: readTo - int64(len(start))}}
+		}
+	}
+	if readTo > r.reached && len(fresh) > 0 && r.isNews(fresh) || r.readAt.IsZero() {
+		r.readAt = r.cfg.Now()
+	}
+	more := readTo < src.End && len(data) == len(buf)
+	var used int
+	c.Records, used = r.framer.Feed(newRecords(), frame.Chunk{Data: fresh, More: more, Settled: src.Fixed || r.dataAt >= readTo, NoNULs: !hasNULs}, limit, r.readAt)
+	r.advance(c, used, frame.Count(c.Records) >= limit)
+	switch {
+	case used > 0 && (more || r.pos < readTo):
+		return Result{Chunk: c, Outcome: More}
+	case !more:
+		return Result{Chunk: c, Outcome: AtEnd}
+	}
+	return r.lookPastNULs(src, readTo)
+}
+
+// isNews reports whether fresh has bytes that were never read, other than the NULs of reserved space.
+func (r *Reader) isNews(fresh []byte) bool {
+	return len(bytes.TrimLeft(fresh[r.reached-r.pos:], "\x00")) > 0
+}
+
+// prepare makes the framer, and passes over a long hole without reading it.
+func (r *Reader) prepare(src Source) error {
+	if r.framer == nil {
+		head, err := disk.Read(src.Content, 0, int(min(r.pos, frame.MarkLen)))
+		if err == nil {
+			err = r.readHeader(src.Content, r.pos)
+		}
+		if err != nil {
+			return err
+		}
+		r.framer = frame.New(&r.cfg.Frame, r.sent.Position, head)
+	}
+	if r.dataAt > r.pos+ChunkLen {
+		hole, _ := src.Content.SkipHole(r.pos) // If that fails, the NULs are read.
+		if skipped := r.framer.Skip(min(hole, src.End-1) - r.pos); skipped > 0 {
+			r.pos += skipped
+			r.tail, r.reached = window.Window{At: r.pos}, max(r.reached, r.pos)
+		}
+	}
+	return nil
+}
+
+// isOwn reports whether a chunk is of the file that was read so far.
+func (r *Reader) isOwn(src Source, c Chunk) (bool, error) {
+	switch {
+	case src.Fixed:
+		return true, nil
+	case c.At+int64(len(c.Data)) < r.pos || !r.tail.InChunk(c.At, c.Data):
+		return false, nil
+	case src.Head.InChunk(c.At, c.Data):
+		return true, nil
+	}
+	return window.Holds(src.Content, src.Head)
+}
+
+// readSteady fills buf, and reports whether it has NULs before its last data. A
+// writer that fills reserved space can overtake a read, which then shows such
+// NULs. A second read shows what is there.
+func readSteady(src Source, buf []byte, at int64) (_ []byte, hasNULs bool, err error) {
+	n, err := src.Content.ReadAt(buf, at)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	data := bytes.TrimRight(buf[:n], "\x00")
+	if hasNULs = bytes.IndexByte(data, 0) >= 0; !hasNULs || src.Fixed {
+		return buf[:n], hasNULs, nil
+	}
+	again, err := src.Content.ReadAt(data, at)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	if again < len(data) {
+		n = again
+	}
+	return buf[:n], true, nil
+}
+
+// lookPastNULs takes a step towards telling a hole from NULs that end the file.
+// Those are gone through once. After that, only a few bytes at the cursor are read.
+func (r *Reader) lookPastNULs(src Source, from int64) Result {
+	r.readLen = minReadLen
+	from = max(from, r.zerosTo)
+	if from >= src.End {
+		return Result{Outcome: AtEnd}
+	}
+	next, found, err := source.FindData(src.Content, from, ChunkLen)
+	r.zerosTo = next
+	if found {
+		r.zerosTo, r.dataAt = 0, next
+	}
+	if errors.Is(err, io.EOF) {
+		r.zerosTo = max(r.zerosTo, src.End)
+		return Result{Outcome: AtEnd}
+	}
+	return Result{Outcome: More, Err: err}
+}
+
+// advance moves past the bytes that the framer took from c.
+func (r *Reader) advance(c Chunk, used int, isFull bool) {
+	if used == 0 {
+		return
+	}
+	r.readLen = min(2*r.readLen, r.cfg.ReadLen)
+	if isFull { // What the limit on records leaves over is read again, so it is kept small.
+		r.readLen = min(used+used/16+minReadLen, r.cfg.ReadLen)
+	}
+	before := r.pos
+	r.pos += int64(used)
+	r.reached = max(r.reached, r.pos)
+	var marks []window.Window
+	for floor := range r.framer.Floors {
+		if floor < before {
+			marks = append(marks, markIn(r.marks, floor))
+		} else {
+			marks = append(marks, window.Tail(floor, c.Data[:floor-c.At]))
+		}
+	}
+	r.tail, r.marks = window.Tail(r.pos, c.Data[:r.pos-c.At]), marks
+}
+
+// markIn returns the window that ends at offset, or an empty one there.
+func markIn(marks []window.Window, offset int64) window.Window {
+	if i := slices.IndexFunc(marks, func(w window.Window) bool { return w.End() == offset }); i >= 0 {
+		return marks[i]
+	}
+	return window.Window{At: offset}
+}
+
+// checkpoint is safe once all records so far are acknowledged.
+func (r *Reader) checkpoint() state.Checkpoint {
+	position := r.framer.Position()
+	switch position.Offset {
+	case r.pos:
+		return state.Checkpoint{Position: position, Tail: r.tail}
+	case r.sent.Offset:
+		return state.Checkpoint{Position: position, Tail: r.sent.Tail}
+	}
+	return state.Checkpoint{Position: position, Tail: markIn(r.marks, position.Offset)}
+}

@@ -1,0 +1,118 @@
+package reader
+
+import (
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+)
+
+// ChunkLen is the size of the buffers that are reused.
+const ChunkLen = 256 << 10
+
+// Chunk is one read, and the records that it completed.
+type Chunk struct {
+	Data    []byte
+	At      int64
+	Records []frame.Record
+}
+
+var (
+	recordLists = sync.Pool{New: func() any { return new([]frame.Record) }}
+	buffers     = sync.Pool{New: func() any { return new([ChunkLen]byte) }}
+)
+
+func newRecords() []frame.Record {
+	return *recordLists.Get().(*[]frame.Record)
+}
+
+func (r *Reader) newBuffer(size int) []byte {
+	// Records that go out as they are take their buffer with them, so spare room in it is waste.
+	if size != ChunkLen && (!r.cfg.Recycles || size < ChunkLen/2 || size > ChunkLen) {
+		return make([]byte, size)
+	}
+	return buffers.Get().(*[ChunkLen]byte)[:size]
+}
+
+// Release gives the list of records back, and withData the buffer too, of which
+// no part may then have been handed out.
+func (c Chunk) Release(withData bool) {
+	if records := c.Records; cap(records) > 0 {
+		clear(records)
+		records = records[:0]
+		recordLists.Put(&records)
+	}
+	if withData && cap(c.Data) == ChunkLen {
+		buffers.Put((*[ChunkLen]byte)(c.Data[:ChunkLen]))
+	}
+}
+
+// Yield is the records of a turn, ready to be formatted.
+type Yield struct {
+	Chunk
+	Header *format.Header
+	// Before was safe without these records, and After is once they are acknowledged.
+	Before, After state.Checkpoint
+}
+
+// Yield takes the header, and what has gone out before, from a chunk's records.
+// content is nil if the generation has no file that may grow.
+func (r *Reader) Yield(c Chunk, content io.ReaderAt) Yield {
+	if r.framer == nil {
+		return Yield{Before: r.sent, After: r.sent}
+	}
+	y := Yield{Chunk: c, Header: r.header, Before: r.sent, After: r.checkpoint()}
+	if n := takeHeader(r.header, y.Records); n > 0 {
+		y.Records = slices.Delete(y.Records, 0, n)
+		isUnterminated := len(y.Records) == 0 && y.After.Sent.Len > 0
+		if isUnterminated && content != nil && r.readHeader(content, y.After.Offset) != nil { // Such a header may yet grow.
+			r.header = r.cfg.Format.NewHeader()
+		}
+	}
+	if y.Before.Sent.Len > 0 {
+		y.Records = slices.DeleteFunc(y.Records, func(r frame.Record) bool { return r.Note != nil && r.Note.Repeat })
+	}
+	r.sent = y.After
+	return y
+}
+
+// readHeader takes the file's header from the records before end.
+func (r *Reader) readHeader(content io.ReaderAt, end int64) error {
+	header := r.cfg.Format.NewHeader()
+	if header == nil {
+		return nil
+	}
+	framer := frame.New(&r.cfg.Frame, frame.Position{}, nil)
+	for at := int64(0); at < end && !header.Complete(); {
+		data, err := disk.Read(content, at, int(min(end-at, 4*minReadLen)))
+		if err != nil {
+			return err
+		}
+		records, used := framer.Feed(nil, frame.Chunk{Data: data, Settled: true}, len(data), r.readAt)
+		at += int64(used)
+		if at >= end || used == 0 {
+			records, at = framer.Flush(records), end
+		}
+		takeHeader(header, records)
+	}
+	r.header = header
+	return nil
+}
+
+// takeHeader returns how many of the records belong to the header.
+func takeHeader(header *format.Header, records []frame.Record) (n int) {
+	for ; n < len(records) && !header.Complete(); n++ {
+		var bad error
+		if note := records[n].Note; note != nil {
+			bad = note.Err
+		}
+		if !header.Read(records[n].Data, bad) {
+			break
+		}
+	}
+	return n
+}

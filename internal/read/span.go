@@ -1,0 +1,127 @@
+package read
+
+import (
+	"slices"
+
+	"github.com/connectfilelog/connect-filelog/internal/find"
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+)
+
+// span is an earlier generation whose last record a track completes.
+type span struct {
+	*ledger.Span
+	label string
+}
+
+// canInherit reports whether t is about to read its very first bytes.
+func canInherit(t *track, place find.Place) bool {
+	return t.reader.Reached() == 0 && place.End > 0 && place.Readable() && !t.paused && len(t.spans) == 0
+}
+
+// hasHeir reports whether the next generation is about to complete what t has pending.
+func (r *Reading) hasHeir(t *track) bool {
+	_, later := r.ledger.Around(t.Generation)
+	for _, g := range later {
+		if g.Entry().Head.Len > 0 {
+			place, _ := r.finder.Place(g)
+			return r.tracks[g] != nil && canInherit(r.tracks[g], place)
+		}
+	}
+	return false
+}
+
+// inherit has t take over what is pending at the end of the generation before it.
+func (r *Reading) inherit(t *track, place find.Place) {
+	if !canInherit(t, place) {
+		return
+	}
+	from := r.tracks[r.predecessor(t)]
+	if from == nil || from.unread || from.content == nil || !from.reader.CanBequeath() {
+		return
+	}
+	var passedOn []*ledger.Span
+	for _, s := range from.spans {
+		passedOn = append(passedOn, s.Span)
+	}
+	end := t.reader.Inherit(from.reader)
+	begun := span{r.ledger.BeginSpan(from.Generation, t.Generation, end, passedOn), r.finder.Label(from.Generation)}
+	t.spans, from.spans = append(slices.Clone(from.spans), begun), nil
+	r.noteRead(from)
+	r.offerTurn(from)
+}
+
+func (r *Reading) noteRead(t *track) {
+	r.ledger.NoteRead(t.Generation, ledger.Cursor{Offset: t.reader.Offset(), Tail: t.reader.Tail(), Pending: t.reader.Pending()})
+	t.setBuffered(t.reader.Buffered())
+}
+
+// send queues a turn's records, with the checkpoint that their ack makes safe.
+func (r *Reading) send(t *track, y reader.Yield) {
+	if !t.Unacknowledged() {
+		t.awaitedSince = r.now()
+	}
+	jobs := r.cut(t, y)
+	progress := r.takeProgress(t)
+	for i, job := range jobs {
+		if i < len(jobs)-1 {
+			job.Ticket = r.ledger.TrackPart(t.Generation)
+		} else {
+			job.Ticket = r.ledger.Track(t.Generation, y.After, progress)
+		}
+		r.cfg.Queue.Add(job)
+	}
+	if len(jobs) == 0 {
+		y.Release(true)
+		r.ledger.Ack(r.ledger.Track(t.Generation, y.After, progress))
+	}
+	r.noteRead(t)
+}
+
+// takeProgress returns how far each of t's spans has come, and forgets the complete ones.
+func (r *Reading) takeProgress(t *track) (all []ledger.Progress) {
+	done := 0
+	for i, legacy := range t.reader.Legacies() {
+		checkpoint, complete := t.reader.Progress(legacy)
+		all = append(all, ledger.Progress{Span: t.spans[i].Span, Checkpoint: checkpoint, Complete: complete})
+		if complete {
+			done = i + 1
+		}
+	}
+	t.reader.ForgetLegacies(done)
+	t.spans = t.spans[done:]
+	return all
+}
+
+// cut makes batches of a turn's records. It is one, unless they are too many, or some began in an earlier file.
+func (r *Reading) cut(t *track, y reader.Yield) (jobs []*batch.Job) {
+	legacies := t.reader.Legacies()
+	ownerOf := func(record frame.Record) int { // an index of legacies, or their number for t itself
+		if record.Offset >= 0 {
+			return len(legacies)
+		}
+		return len(slices.DeleteFunc(slices.Clone(legacies), func(l reader.Legacy) bool { return l.Start > record.Offset })) - 1
+	}
+	for rest := y.Records; len(rest) > 0; {
+		n, owner := min(len(rest), r.cfg.BatchRecords), ownerOf(rest[0])
+		if len(legacies) > 0 {
+			if other := slices.IndexFunc(rest[:n], func(record frame.Record) bool { return ownerOf(record) != owner }); other >= 0 {
+				n = other
+			}
+		}
+		job := &batch.Job{Chunk: y.Chunk, Header: y.Header, Before: y.Before, Path: r.finder.Label(t.Generation), Owner: t.Generation}
+		if n < len(y.Records) {
+			job.Records, job.SharesData = slices.Clone(rest[:n]), true
+		}
+		if owner < len(legacies) {
+			job.Data, job.Path, job.Owner = nil, t.spans[owner].label, t.spans[owner].From
+			for i := range job.Records {
+				job.Records[i].Offset -= legacies[owner].Start
+			}
+		}
+		jobs, rest = append(jobs, job), rest[n:]
+	}
+	return jobs
+}

@@ -1,0 +1,170 @@
+package read
+
+import (
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/machine"
+	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
+)
+
+// Progress is where a generation stands with its turns.
+type Progress uint8
+
+const (
+	// Idle has nothing to do until its file changes or its alarm rings.
+	Idle Progress = iota
+	// Ready waits for its turn, or has it.
+	Ready
+	// Blocked waits for something else, which its Obstacle names.
+	Blocked
+	// Finishing is at its end for good, and what is pending is about to go out.
+	Finishing
+)
+
+func (p Progress) String() string {
+	return [...]string{"Idle", "Ready", "Blocked", "Finishing"}[p]
+}
+
+// Obstacle is what a Blocked generation waits for.
+type Obstacle uint8
+
+const (
+	// NoObstacle is for any other Progress.
+	NoObstacle Obstacle = iota
+	// Unsaved waits for its entry to be durable.
+	Unsaved
+	// Behind waits for an earlier generation of its origin.
+	Behind
+	// Starved waits for memory to decompress in.
+	Starved
+	// Paused waits for the output to take a record that it refuses.
+	Paused
+	// Unreachable waits for its file to be readable.
+	Unreachable
+)
+
+type move = machine.Move[Progress]
+
+var (
+	wake   = &move{Name: "change, alarm or obstacle gone", From: []Progress{Idle, Blocked, Finishing}, To: Ready}
+	block  = &move{Name: "obstacle", From: []Progress{Ready}, To: Blocked}
+	idle   = &move{Name: "end of file", From: []Progress{Ready}, To: Idle}
+	finish = &move{Name: "end for good, record pending", From: []Progress{Ready}, To: Finishing}
+)
+
+// Diagram draws the moves between the kinds of Progress.
+func Diagram() string {
+	return machine.Diagram(wake, block, idle, finish)
+}
+
+// track is how one generation is being read.
+type track struct {
+	*ledger.Generation
+	progress Progress
+	obstacle Obstacle
+	reader   *reader.Reader
+	epoch    ledger.Epoch // the reader's
+	content  *source.File // nil while it has no file
+
+	// unread says that its file may have bytes that can be read now.
+	unread   bool
+	paused   bool
+	turnLeft int
+
+	// isDebtor says that it is among its origin's debtors, and creditors is the
+	// later generations that wait for it to be read as far as owed.
+	isDebtor  bool
+	creditors []*track
+	owed      int64
+	// spans has one for each of the reader's legacies.
+	spans []span
+
+	archive   *source.Archive
+	footprint int
+	buffered  int // its share of the process's pending bytes
+
+	badRecords   int64
+	awaitedSince time.Time
+	warnedOfCRs  bool
+}
+
+// trackOf returns g's track, with a reader that heeds any reset.
+func (r *Reading) trackOf(g *ledger.Generation) *track {
+	t := r.tracks[g]
+	if t == nil {
+		t = &track{Generation: g}
+		r.tracks[g] = t
+	}
+	// An empty file's generation may be given another start when it is admitted anew.
+	if t.reader == nil || t.epoch.Over() || t.reader.Offset() != g.Cursor().Offset {
+		r.closeArchive(t)
+		t.reader, t.epoch, t.spans, t.owed = reader.New(&r.cfg.Reader, g.Entry().Checkpoint), g.Epoch(), nil, 0
+		t.setBuffered(0)
+	}
+	return t
+}
+
+func (r *Reading) dropTrack(g *ledger.Generation) {
+	t := r.tracks[g]
+	if t == nil {
+		return
+	}
+	delete(r.tracks, g)
+	r.turns.Remove(t)
+	r.alarms.Set(t, time.Time{})
+	r.closeArchive(t)
+	t.setBuffered(0)
+	r.updateDebt(t)
+}
+
+// move is the one place where progress changes.
+func (t *track) move(m *move, obstacle Obstacle) {
+	t.progress, t.obstacle = m.After(t.progress), obstacle
+}
+
+// offerTurn gives t a turn after those that wait for one.
+func (r *Reading) offerTurn(t *track) {
+	t.move(wake, NoObstacle)
+	r.turns.Add(t)
+}
+
+func (r *Reading) unblock(t *track) {
+	if t.progress == Blocked && r.tracks[t.Generation] == t {
+		r.offerTurn(t)
+	}
+}
+
+func (t *track) hasPending() bool {
+	return t.reader.Pending() || t.reader.IsShed()
+}
+
+// hasBegun reports whether any of it has been read in this run.
+func (t *track) hasBegun() bool {
+	return !t.reader.ReadAt().IsZero()
+}
+
+// Status is how a generation's reading stands.
+type Status struct {
+	Progress Progress
+	Obstacle Obstacle
+	// Unread says that bytes wait to be read, and Pending that some wait to become a record.
+	Unread, Pending bool
+	Paused          bool
+	BadRecords      int64
+	// AwaitedSince is when it last got an ack, or began to wait for one.
+	LastRead, AwaitedSince time.Time
+}
+
+// Status changes nothing.
+func (r *Reading) Status(g *ledger.Generation) Status {
+	t := r.tracks[g]
+	if t == nil {
+		return Status{}
+	}
+	return Status{
+		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Paused: t.paused,
+		BadRecords: t.badRecords, LastRead: t.reader.ReadAt(), AwaitedSince: t.awaitedSince,
+	}
+}
