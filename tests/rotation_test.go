@@ -113,21 +113,27 @@ func TestNoLineIsMissingAfterKillsAndRotations(t *testing.T) {
 // TestLogrotate rotates twice while the binary runs, and once while it is stopped.
 func TestLogrotate(t *testing.T) {
 	logrotate := need(t, "logrotate")
-	for name, c := range map[string]struct{ glob, options string }{
-		"create":                 {"*.log", "create"},
-		"copytruncate":           {"*.log", "copytruncate"},
-		"compress":               {"*.log", "create, compress"},
-		"delaycompress":          {"*.log", "create, compress, delaycompress"},
-		"dateext":                {"*.log", "create, compress, dateext, dateformat -%Y%m%d-ROUND"},
-		"olddir":                 {"*.log", "create, olddir old"},
-		"zstd":                   {"*.log", "copytruncate, compress, compresscmd " + need(t, "zstd") + ", compressext .zst"},
-		"directory":              {"", "create, compress, delaycompress"},
-		"directory copytruncate": {"", "copytruncate, compress"},
+	for name, c := range map[string]struct{ glob, options, settings string }{
+		"create":                 {"*.log", "create", ""},
+		"copytruncate":           {"*.log", "copytruncate", ""},
+		"compress":               {"*.log", "create, compress", ""},
+		"delaycompress":          {"*.log", "create, compress, delaycompress", ""},
+		"dateext":                {"*.log", "create, compress, dateext, dateformat -%Y%m%d-ROUND", ""},
+		"olddir":                 {"*.log", "create, olddir old", ""},
+		"zstd":                   {"*.log", "copytruncate, compress, compresscmd " + need(t, "zstd") + ", compressext .zst", ""},
+		"extension":              {"app.log", "create, compress, delaycompress, extension .log", ""},
+		"extension, selected":    {"*.log", "create, extension .log", ""},
+		"addextension":           {"*.log", "create, compress, addextension .old", ""},
+		"olddir, searched":       {"*.log", "create, compress, olddir old", ", rotated_paths: ['LOGS/old/*']"},
+		"xz":                     {"*.log", "create, compress, compresscmd " + need(t, "xz") + ", compressext .xz", ""},
+		"bzip2":                  {"", "copytruncate, compress, compresscmd " + need(t, "bzip2") + ", compressext .bz2", ""},
+		"directory":              {"", "create, compress, delaycompress", ""},
+		"directory copytruncate": {"", "copytruncate, compress", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			require.NoError(t, os.Mkdir(s.path("logs/old"), 0o700))
-			config, w, round := s.config(c.glob, "close_removed_after: 1s"), startWriter(s), 0
+			config, w, round := s.config(c.glob, "close_removed_after: 1s"+strings.ReplaceAll(c.settings, "LOGS", s.path("logs"))), startWriter(s), 0
 			rotate := func() {
 				round++
 				options := strings.NewReplacer(", ", "\n", "ROUND", fmt.Sprint(round)).Replace(c.options)
@@ -155,7 +161,8 @@ func TestLogrotate(t *testing.T) {
 			w.writes(50)
 			p.says(line(w.count.Load()))
 			output := p.stop()
-			if w.writes(50); name != "olddir" { // While it is stopped, that puts the rest out of reach.
+			w.writes(50)
+			if name != "olddir" { // While it is stopped, that puts the rest out of reach.
 				rotate()
 			}
 			w.writes(50)

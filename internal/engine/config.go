@@ -50,6 +50,7 @@ type Config struct {
 // World is what a simulation replaces. The zero value is the real one.
 type World struct {
 	FS      disk.FS
+	Mounts  func() disk.Mounts
 	Watcher catalog.Watcher
 	Now     func() time.Time
 	// Go runs a call of the Store beside the loop.
@@ -79,6 +80,9 @@ func (c *Config) setDefaults() {
 	}
 	if c.World.FS == nil {
 		c.World.FS = disk.OS{Root: c.Paths.Root()}
+	}
+	if c.World.Mounts == nil {
+		c.World.Mounts = disk.SystemMounts
 	}
 	if c.World.Now == nil {
 		c.World.Now = time.Now

@@ -59,7 +59,7 @@ const (
 	noState stage = iota
 	loaded
 	scanned
-	running
+	started
 )
 
 // Start returns once the first scan is done and recorded, and its watches are set.
@@ -67,7 +67,7 @@ func (e *Engine) Start() {
 	e.guard.Run(e.Scan)
 	_ = e.commits.Flush() // A failure is reported and retried, and reading goes on.
 	e.publish()
-	e.stage = running
+	e.stage = started
 	go func() {
 		e.guard.Run(e.run)
 		close(e.stopped)
@@ -174,7 +174,7 @@ func (e *Engine) release() {
 func (e *Engine) Close() error {
 	close(e.stop)
 	switch e.stage {
-	case running:
+	case started:
 		<-e.stopped
 	case scanned:
 		e.guard.Run(e.shutDown)

@@ -1,6 +1,8 @@
 package find
 
 import (
+	"strconv"
+
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/identity"
@@ -22,7 +24,7 @@ func (f *Finder) decide() {
 		switch {
 		case answered && !failed:
 			continue
-		case failed || !f.homesStand(plan.Unlike):
+		case failed || !f.homesStand(plan.Unlike) || !f.twinsStand(plan.Actions):
 			f.putBack(v)
 		default:
 			f.apply(v, plan.Actions)
@@ -69,6 +71,36 @@ func (f *Finder) homesStand(generations []*identity.Generation) bool {
 		}
 	}
 	return true
+}
+
+// twinsStand reports whether the files that begin like an archive, which is about
+// to be admitted, still have their names. One may have been renamed and
+// compressed into it since it was last looked at.
+func (f *Finder) twinsStand(actions []identity.Action) bool {
+	const atMost = 16
+	for _, action := range actions {
+		admit, isAdmit := action.(identity.Admit)
+		if !isAdmit || !admit.File.Content.IsArchive() {
+			continue
+		}
+		looks := 0
+		for twin := range f.byHead.under(headKey(window.Head(0, admit.File.Content.Head))) {
+			before := twin.Facts()
+			f.catalog.Refresh(twin.File)
+			if after := twin.Facts(); after.Presence != before.Presence || after.Path != before.Path {
+				return false
+			}
+			looks++
+			if looks == atMost {
+				break
+			}
+		}
+	}
+	return true
+}
+
+func headKey(head window.Window) string {
+	return strconv.FormatUint(head.Sum, 16)
 }
 
 func (f *Finder) apply(v *view, actions []identity.Action) {

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
@@ -120,6 +121,9 @@ func (f *Finder) track(known *catalog.File) *file {
 // absorb takes one change of the catalog's.
 func (f *Finder) absorb(changed *catalog.File) {
 	t := f.track(changed)
+	if facts := t.Facts(); errors.Is(facts.Trouble, disk.ErrStalled) && facts.Presence != catalog.Gone && facts.Presence != catalog.Missing {
+		f.agenda.stalledDirs.add(disk.Parent(cmp.Or(facts.Target, facts.Path)))
+	}
 	switch presence := t.Facts().Presence; {
 	case presence == catalog.Gone:
 		f.release(t)

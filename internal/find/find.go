@@ -43,6 +43,7 @@ type Finder struct {
 	// detached is the homes that have lost their names, by those names and their directory.
 	detached index[*file]
 	origins  index[string] // by base name and by directory, if there are rotated paths
+	byHead   index[*file]  // the homes
 	numbered int
 
 	lodgings map[*ledger.Generation]*lodging
@@ -63,8 +64,9 @@ type Finder struct {
 type agenda struct {
 	files   set[*file]
 	orphans set[*ledger.Generation]
-	// stalled is the orphans whose directories do not answer.
-	stalled      set[*ledger.Generation]
+	// obstructed is the orphans whose directories cannot be listed now.
+	obstructed   set[*ledger.Generation]
+	stalledDirs  set[string]
 	fileAlarms   schedule.Alarms[*file]
 	orphanAlarms schedule.Alarms[*ledger.Generation]
 }
@@ -86,11 +88,29 @@ func (f *Finder) TakeEvents() {
 	f.catalog.TakeEvents()
 }
 
+// Rescan looks at every name now. Settle deals with what that finds.
+func (f *Finder) Rescan() {
+	f.catalog.Rescan()
+	f.afterRescan()
+}
+
+func (f *Finder) afterRescan() {
+	f.recordBases()
+	f.pruneOrigins()
+	f.Retry()
+}
+
 // Retry does what was left undone because a file system did not answer.
 func (f *Finder) Retry() {
+	f.agenda.stalledDirs = nil
 	f.catalog.Retry()
-	for g := range f.agenda.stalled.take() {
+	for g := range f.agenda.obstructed.take() {
 		f.agenda.orphans.add(g)
+	}
+	for t := range f.strangers.all() {
+		if t.role == Candidate && mayBeCopy(t) { // It may have waited for its original to be readable.
+			f.agenda.files.add(t)
+		}
 	}
 }
 
@@ -98,9 +118,7 @@ func (f *Finder) Retry() {
 func (f *Finder) Step(now time.Time) (rescanned bool) {
 	rescanned = f.catalog.Step(now)
 	if rescanned {
-		f.recordBases()
-		f.pruneOrigins()
-		f.Retry()
+		f.afterRescan()
 	}
 	// A file counts as quiet only by a fresh look, since there may be no events.
 	for _, stranger := range f.agenda.fileAlarms.TakeDue(now) {

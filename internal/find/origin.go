@@ -2,6 +2,7 @@ package find
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -30,10 +31,11 @@ func (f *Finder) originOf(path string) string {
 
 func (f *Finder) originByName(path string) string {
 	origin := f.firstSelected(rotation.Stems(path))
-	if len(f.ledger.Lineage(origin)) > 0 {
+	learned := f.ledger.OriginByShape(path)
+	if len(f.ledger.Lineage(origin)) > 0 && f.ledger.OriginByShape(origin) != learned {
 		return origin
 	}
-	return cmp.Or(f.ledger.OriginByShape(path), origin)
+	return cmp.Or(learned, origin)
 }
 
 func (f *Finder) looseOriginOf(path string) string {
@@ -65,6 +67,9 @@ func (f *Finder) originByPlace(path string) string {
 			origins = slices.Collect(f.origins.under(dir))
 		}
 	}
+	if len(origins) == 0 {
+		origins = f.absentOrigins(path)
+	}
 	if len(origins) > 1 { // Each service may have its own olddir, beside its own app.log.
 		origins = slices.DeleteFunc(origins, func(origin string) bool { return !disk.Within(disk.Parent(origin), path) })
 	}
@@ -72,6 +77,25 @@ func (f *Finder) originByPlace(path string) string {
 		return ""
 	}
 	return origins[0]
+}
+
+// absentOrigins returns the selected names that path may be a rotation of, though no such file is known.
+func (f *Finder) absentOrigins(path string) []string {
+	stems := rotation.Stems(path)
+	if len(stems) == 0 {
+		return nil
+	}
+	name, origins := filepath.Base(stems[len(stems)-1]), set[string]{}
+	for _, base := range f.cfg.Catalog.Paths.Bases() {
+		origin := base
+		if filepath.Base(base) != name { // It is no literal path, or that of another log.
+			origin = disk.Join(base, name)
+		}
+		if f.cfg.Catalog.Paths.Match(origin) && f.catalog.At(disk.Parent(origin)) == nil {
+			origins.add(origin)
+		}
+	}
+	return slices.Collect(maps.Keys(origins))
 }
 
 func (f *Finder) noteOrigin(origin string) {

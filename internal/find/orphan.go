@@ -2,6 +2,7 @@ package find
 
 import (
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"time"
@@ -38,7 +39,7 @@ func (f *Finder) endSearch(g *ledger.Generation) {
 	f.orphans.put(g)
 	f.agenda.orphanAlarms.Set(g, never)
 	delete(f.agenda.orphans, g)
-	delete(f.agenda.stalled, g)
+	delete(f.agenda.obstructed, g)
 	f.wake(g)
 }
 
@@ -62,6 +63,9 @@ func (f *Finder) summon(orphans []*ledger.Generation, fromEvents bool) {
 	if len(orphans) == 0 {
 		return
 	}
+	if fromEvents { // The look that found the loss may have been ahead of the events.
+		f.catalog.TakeEvents()
+	}
 	byDir := map[string][]*ledger.Generation{}
 	for _, g := range orphans {
 		e := g.Entry()
@@ -70,15 +74,16 @@ func (f *Finder) summon(orphans []*ledger.Generation, fromEvents bool) {
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
-		if err := f.catalog.Summon(dir, f.queryFor(byDir[dir], fromEvents)); errors.Is(err, disk.ErrStalled) {
-			f.agenda.stalled.add(byDir[dir]...)
+		err := f.catalog.Summon(dir, f.queryFor(byDir[dir], fromEvents))
+		if err != nil && !disk.IsMissing(err) && !errors.Is(err, fs.ErrPermission) {
+			f.agenda.obstructed.add(byDir[dir]...)
 		}
 	}
 	if !fromEvents {
 		f.catalog.RevisitRotated()
 	}
 	for _, g := range orphans {
-		if !f.agenda.stalled[g] {
+		if !f.agenda.obstructed[g] {
 			f.lodgingOf(g).search.Listings++
 		}
 	}

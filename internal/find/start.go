@@ -82,11 +82,11 @@ func asUnskipped(info disk.Info) state.Unskipped {
 	return state.Unskipped{Inode: info.Inode, Size: info.Size, ModTime: info.ModTime}
 }
 
-// recordUnskipped keeps start_position in force, across a restart, for the files that have no entry yet.
+// recordUnskipped keeps what the very first scan skips in force, across a restart, for the files that have no entry yet.
 func (f *Finder) recordUnskipped() {
 	var files []state.Unskipped
 	for t := range f.strangers.all() {
-		if t.Facts().Was != "" && f.beginsAtEnd(t) {
+		if t.role != Ignored && (f.beginsAtEnd(t) || t.Facts().Was == "" && f.phaseOf(t) == catalog.AtVeryFirst) {
 			files = append(files, asUnskipped(t.Facts().First))
 		}
 	}
@@ -95,12 +95,25 @@ func (f *Finder) recordUnskipped() {
 	}
 }
 
+// phaseOf also counts a file as the very first scan's if that run ended before it had an entry.
+func (f *Finder) phaseOf(t *file) catalog.Phase {
+	facts := t.Facts()
+	if f.unskipped[asUnskipped(facts.First)] {
+		return catalog.AtVeryFirst
+	}
+	return facts.Phase
+}
+
 // beginsAtEnd reports whether what t held at the very first scan is skipped. A
 // busy file may change within that scan. One that changed later may have begun anew.
 func (f *Finder) beginsAtEnd(t *file) bool {
 	facts := t.Facts()
 	isOld := f.cfg.IgnoreOlder > 0 && f.now().Sub(time.Unix(0, facts.First.ModTime)) >= f.cfg.IgnoreOlder
 	isSkipped := facts.Phase == catalog.AtVeryFirst && (f.cfg.StartAtEnd || isOld) || f.unskipped[asUnskipped(facts.First)]
+	if isSkipped && t.probe != nil && facts.Info.Size == facts.First.Size {
+		content := t.probe.Content()
+		facts.Modified = facts.Modified && !content.IsArchive() // It was only touched.
+	}
 	return isSkipped && (!facts.Modified || f.catalog.IsNew(t.File))
 }
 

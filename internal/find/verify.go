@@ -181,6 +181,9 @@ func (f *Finder) noteSighting(t *file, size int64) {
 		Path: facts.Path, Target: facts.Target, Alias: aliasOf(t), Selected: facts.Selected, Removed: isDetached,
 		Inode: facts.Info.Inode, Dir: facts.Dir, Size: size, ModTime: f.validTime(facts.Info.ModTime),
 	})
+	if head := g.Entry().Head; head.Len > 0 && !before.IsArchive() {
+		f.byHead.put(t, headKey(head))
+	}
 	if isDetached {
 		f.detached.put(t, facts.Path, g.Origin(), disk.Parent(facts.Path))
 	} else {
@@ -239,6 +242,7 @@ func (f *Finder) part(t *file) *ledger.Generation {
 	g := t.generation
 	t.generation, f.lodgingOf(g).home = nil, nil
 	f.detached.put(t)
+	f.byHead.put(t)
 	f.move(t, evict)
 	f.wake(g)
 	return g

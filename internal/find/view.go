@@ -37,7 +37,6 @@ func (f *Finder) takeView() *view {
 	for dir := range dirs {
 		orphans.add(slices.Collect(f.orphans.under(dir))...)
 	}
-	maps.DeleteFunc(orphans, func(g *ledger.Generation, _ bool) bool { return f.agenda.stalled[g] })
 	for g := range orphans {
 		searched.add(f.orphans.keysOf(g)...)
 	}
@@ -71,9 +70,12 @@ func (v *view) add(t *file, p *probe.Probe) *identity.File {
 
 func (f *Finder) describeCandidate(v *view, t *file) *identity.File {
 	c := v.add(t, t.probe)
-	c.Trouble = cmp.Or(c.Trouble, t.trouble)
+	c.Trouble, c.Phase = cmp.Or(c.Trouble, t.trouble), f.phaseOf(t)
 	if t.probe == nil && c.Trouble == nil { // It has moved again, and is examined once it is found.
 		c.Trouble = disk.ErrGone
+	}
+	if f.agenda.stalledDirs[disk.Parent(c.Path)] { // What is known of the files beside it may be stale.
+		c.Trouble = cmp.Or(c.Trouble, disk.ErrStalled)
 	}
 	c.Origin, c.LooseOrigin, c.CopyOf = f.originOf(c.Path), f.looseOriginOf(c.Path), t.copyOf
 	c.InRotatedPaths, c.IsTemporary = f.cfg.Catalog.Rotated.Match(c.Path), f.isTemporary(c.Path)
@@ -101,6 +103,13 @@ func (f *Finder) originals(c *identity.File) []*ledger.Generation {
 		homes.add(slices.Collect(f.detached.under(key))...)
 	}
 	homes.add(f.homeOf(f.ledger.Generation(c.CopyOf)))
+	const latest = 4
+	lineage := f.ledger.Lineage(cmp.Or(c.Origin, c.LooseOrigin))
+	for _, g := range lineage[max(0, len(lineage)-latest):] {
+		if t := f.homeOf(g); t != nil && t.Facts().Trouble != nil { // It may have been truncated and renamed since it was last read.
+			homes.add(t)
+		}
+	}
 
 	var originals []*ledger.Generation
 	for t := range homes {
@@ -134,6 +143,7 @@ func (f *Finder) describe(v *view, g *ledger.Generation) *identity.Generation {
 	if v.generations[g] == nil {
 		l := f.lodgingOf(g)
 		described := &identity.Generation{ID: g.ID(), Entry: g.Entry(), Custody: g.Custody(), Cursor: g.Cursor(), Settled: g.Settled(), Search: l.search}
+		described.Search.Obstructed = f.agenda.obstructed[g]
 		if l.home != nil {
 			described.Home = v.add(l.home, probe.Plain(l.home.Content(), l.home.Facts().Info.Size))
 		}

@@ -20,7 +20,7 @@ func bySeq(t *track, seq int64) int {
 func (r *Reading) mayOwe(t *track) bool {
 	place, hasFile := r.finder.Place(t.Generation)
 	switch {
-	case r.tracks[t.Generation] != t || t.paused:
+	case r.tracks[t.Generation] != t || t.paused || t.Entry().Head.Len == 0:
 		return false
 	case !hasFile:
 		return t.Custody() == ledger.Searching || t.reader.Pending()
@@ -68,20 +68,20 @@ func (r *Reading) awaitDebtor(t *track) {
 
 // updateDebt enters t among the debtors or strikes it off, and wakes those that need wait for it no longer.
 func (r *Reading) updateDebt(t *track) {
-	origin, isDebtor := t.Origin(), r.mayOwe(t)
-	switch debtors := r.debtors[origin]; {
-	case isDebtor && !t.isDebtor:
-		at, _ := slices.BinarySearchFunc(debtors, t.Seq(), bySeq)
-		r.debtors[origin] = slices.Insert(debtors, at, t)
-	case !isDebtor && t.isDebtor && len(debtors) == 1:
-		delete(r.debtors, origin)
-	case !isDebtor && t.isDebtor:
+	isDebtor := r.mayOwe(t)
+	switch {
+	case isDebtor && t.debtorOf == "":
+		t.debtorOf = t.Origin()
+		at, _ := slices.BinarySearchFunc(r.debtors[t.debtorOf], t.Seq(), bySeq)
+		r.debtors[t.debtorOf] = slices.Insert(r.debtors[t.debtorOf], at, t)
+	case !isDebtor && t.debtorOf != "":
+		debtors := r.debtors[t.debtorOf]
 		at := slices.Index(debtors, t)
-		r.debtors[origin] = slices.Delete(debtors, at, at+1)
-	}
-	t.isDebtor = isDebtor
-	if !isDebtor {
-		t.owed = 0
+		r.debtors[t.debtorOf] = slices.Delete(debtors, at, at+1)
+		if len(debtors) == 1 {
+			delete(r.debtors, t.debtorOf)
+		}
+		t.debtorOf, t.owed = "", 0
 	}
 	t.creditors = slices.DeleteFunc(t.creditors, func(creditor *track) bool {
 		isFree := !isDebtor || !owes(t, creditor)

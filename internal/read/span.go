@@ -23,8 +23,14 @@ func canInherit(t *track, place find.Place) bool {
 
 // hasHeir reports whether the next generation is about to complete what t has pending.
 func (r *Reading) hasHeir(t *track) bool {
+	if r.finder.Held(t.Origin()) { // It may be an archive that is still being measured.
+		return true
+	}
 	_, later := r.ledger.Around(t.Generation)
 	for _, g := range later {
+		if g.Custody() == ledger.Searching {
+			return g.Cursor().Offset == 0
+		}
 		if g.Entry().Head.Len > 0 {
 			place, _ := r.finder.Place(g)
 			return r.tracks[g] != nil && canInherit(r.tracks[g], place)
@@ -39,7 +45,10 @@ func (r *Reading) inherit(t *track, place find.Place) {
 		return
 	}
 	from := r.tracks[r.predecessor(t)]
-	if from == nil || from.unread || from.content == nil || !from.reader.CanBequeath() {
+	if from == nil || !from.reader.CanBequeath() {
+		return
+	}
+	if rest, hasFile := r.finder.Place(from.Generation); !hasFile || from.unread && from.reader.Offset() < rest.End {
 		return
 	}
 	var passedOn []*ledger.Span

@@ -73,9 +73,9 @@ type track struct {
 	paused   bool
 	turnLeft int
 
-	// isDebtor says that it is among its origin's debtors, and creditors is the
-	// later generations that wait for it to be read as far as owed.
-	isDebtor  bool
+	// debtorOf is its origin while it is among that one's debtors, and creditors
+	// is the later generations that wait for it to be read as far as owed.
+	debtorOf  string
 	creditors []*track
 	owed      int64
 	// spans has one for each of the reader's legacies.

@@ -138,7 +138,7 @@ type place struct {
 func (d *FS) walk(path string, follow bool) (place, error) {
 	const maxLinks = 40
 	at, resolved := place{node: d.root}, "/"
-	for links, rest := 0, strings.Trim(path, "/"); rest != ""; {
+	for links, rest := 0, strings.Trim(filepath.Clean(path), "/"); rest != ""; {
 		switch {
 		case at.node == nil:
 			return place{}, syscall.ENOENT

@@ -22,6 +22,8 @@ type evidence struct {
 type heir struct {
 	was  string
 	scan int
+	// taker is the file that was found there. A later one at that name inherits nothing.
+	taker *File
 }
 
 // EndPass is for when all changes so far have been dealt with.
@@ -59,6 +61,9 @@ func (c *Catalog) TakeEvents() {
 	for _, change := range changes {
 		c.notice(change)
 	}
+	if overflow { // The events that were lost may have given these names to other files.
+		clear(c.evidence.heirs)
+	}
 }
 
 // replay follows a selected file through its names, however many it had before anyone looked.
@@ -80,7 +85,7 @@ func (c *Catalog) replay(change watch.Change) {
 		delete(heirs, change.From)
 		delete(heirs, change.Path)
 		if was != "" && (disk.Parent(change.From) == disk.Parent(change.Path) || c.cfg.Rotated.Match(change.Path)) {
-			heirs[change.Path] = heir{was, c.scans.count}
+			heirs[change.Path] = heir{was: was, scan: c.scans.count}
 		}
 	}
 }
@@ -95,7 +100,12 @@ func (c *Catalog) depart(change watch.Change) {
 // inherit gives f what events showed of the file at path.
 func (c *Catalog) inherit(f *File, path string) {
 	h, known := c.evidence.heirs[path]
-	if known && !f.facts.Proven && !f.names.selects(h.was) {
+	if !known || h.taker != nil {
+		return
+	}
+	h.taker = f
+	c.evidence.heirs[path] = h
+	if !f.facts.Proven && !f.names.selects(h.was) {
 		f.facts.Was, f.facts.Proven = h.was, true
 		c.noteChange(f)
 	}

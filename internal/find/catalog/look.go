@@ -167,7 +167,8 @@ func (c *Catalog) keepsNumber(f *File) bool {
 }
 
 func (c *Catalog) isWorthKnowing(path string) bool {
-	return c.evidence.heirs[path].was != "" || c.cfg.Rotated.Match(path) || c.cfg.Wanted(path)
+	h, isHeir := c.evidence.heirs[path]
+	return isHeir && h.taker == nil || c.cfg.Rotated.Match(path) || c.cfg.Wanted(path)
 }
 
 // isFollowedTo reports whether f is followed under a name that is not selected.

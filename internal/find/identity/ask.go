@@ -106,7 +106,7 @@ func (d *decision) untilComplete(f *File) delay {
 	switch {
 	case !f.Content.Measured:
 		return d.ask(f, probe.Question{Depth: probe.Whole})
-	case f.Content.IsCutOff() || mayBecomeArchive(f):
+	case (f.Content.IsCutOff() || mayBecomeArchive(f)) && !f.Info.Deleted:
 		return d.untilQuiet(f, archiveTime)
 	}
 	return delay{}

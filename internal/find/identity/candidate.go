@@ -25,6 +25,8 @@ func (d *decision) judge(f *File) Action {
 		return Wait{File: f}
 	case slices.ContainsFunc(append(rotation.LooseStems(f.Path), f.Origin), func(path string) bool { return d.unsettled[path] }):
 		return Postpone{f}
+	case admit.Duty == state.History && f.Phase == catalog.AtVeryFirst && f.Content.IsArchive() && d.now.Sub(f.ChangedAt) >= archiveTime:
+		return admit // It is not being made from another file, so nothing of it needs decompressing.
 	}
 	action, wait := d.asCopy(f)
 	if action != nil {
@@ -67,7 +69,7 @@ func (d *decision) ownOrigin(f *File) string {
 	}
 	// A selected file that looks like a missed generation joins its successor's lineage, so that it is read first.
 	lineage := d.Lineages[f.Origin]
-	if f.Was != f.Path || f.Phase == catalog.AtVeryFirst || len(lineage.Generations) == 0 || f.Info.ModTime < lineage.HistoryEnd {
+	if f.Phase == catalog.AtVeryFirst || len(lineage.Generations) == 0 || f.Info.ModTime < lineage.HistoryEnd {
 		return f.Was
 	}
 	live := lineage.Generations[len(lineage.Generations)-1]

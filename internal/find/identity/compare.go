@@ -68,7 +68,7 @@ func (d *decision) mayHold(f *File, g *Generation, name kinship) bool {
 	case isWeak && d.predates(f, g) && f.Info.ModTime < d.Lineages[string(g.Origin)].HistoryEnd:
 		return false
 	case !isSought(g):
-		return d.hasSuccessor(g) && (!isWeak || f.Origin == string(g.Origin) || f.Content.IsArchive())
+		return f.Content.IsArchive() || d.hasSuccessor(g) && (!isWeak || f.Origin == string(g.Origin))
 	case name == likeName:
 		return true
 	case !f.InRotatedPaths && !slices.Contains(append(catalog.Directories(g.Path, g.Target), disk.Parent(string(g.Origin))), disk.Parent(f.Path)):

@@ -2,9 +2,12 @@ package identity
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"slices"
 	"time"
 
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/probe"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
@@ -17,6 +20,11 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 	if i := slices.IndexFunc(originals, func(g *Generation) bool { return g.ID == f.CopyOf }); i >= 0 {
 		return holdCopy(f, originals[i]), delay{}
 	}
+	for _, g := range originals {
+		if wait := d.untilReadable(f, g); wait.exists() {
+			return nil, wait
+		}
+	}
 	originals = slices.DeleteFunc(originals, func(g *Generation) bool { return !g.Home.Readable() })
 	for _, g := range originals {
 		continues, wait := d.continues(f, g)
@@ -26,15 +34,32 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 			return nil, wait
 		}
 	}
+	origin := cmp.Or(f.Origin, f.LooseOrigin)
+	if !f.Content.IsArchive() && f.Presence == catalog.Detached { // It may have been compressed, and its archive adopted.
+		originals = append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...)
+	}
 	if !f.Content.IsArchive() {
 		return d.asPlainCopy(f, originals)
 	}
-	origin := cmp.Or(f.Origin, f.LooseOrigin)
 	if !f.Content.HasHead && len(originals)+len(d.Lineages[origin].Generations) > 0 {
 		return nil, d.ask(f, probe.Question{Depth: probe.Head})
 	}
 	// The file that was compressed may last have been seen under any name.
 	return d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+}
+
+// untilReadable is the delay for f while a file that it may be a copy of cannot
+// be read. A selected file waits only for a fault that is likely to pass.
+func (d *decision) untilReadable(f *File, g *Generation) delay {
+	switch trouble := g.Home.Trouble; {
+	case trouble == nil || replaces(f, g):
+		return delay{}
+	case f.Was == "" || errors.Is(trouble, disk.ErrStalled):
+		return delay{cause: growing}
+	case errors.Is(trouble, fs.ErrPermission):
+		return delay{}
+	}
+	return d.untilQuiet(f, archiveTime)
 }
 
 func holdCopy(f *File, original *Generation) Action {
@@ -58,7 +83,7 @@ func (d *decision) asPlainCopy(f *File, originals []*Generation) (Action, delay)
 		return nil, delay{}
 	}
 	action, wait := d.holdIfCopy(f, originals)
-	if action == nil || isRotatedName || !f.Selected {
+	if action == nil || isRotatedName || !f.Selected || f.Presence == catalog.Detached {
 		return action, wait
 	}
 	// app.1.log is a copy if app.log is truncated in a moment. Otherwise it is another process's log.

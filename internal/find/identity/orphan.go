@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/find/probe"
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
 	"github.com/connectfilelog/connect-filelog/internal/read/schedule"
@@ -13,7 +14,7 @@ import (
 // rehomeOrphans reports whether the plan ends a search, or brings more candidates.
 func (d *decision) rehomeOrphans() (reshaped bool) {
 	for _, g := range d.Orphans {
-		if isSought(g) && g.Search.Listings == 0 && isRecognisable(g) {
+		if isSought(g) && g.Search.Listings == 0 && !g.Search.Obstructed && isRecognisable(g) {
 			d.do(Summon{g, g.Search.Announced})
 			reshaped = true
 		}
@@ -92,7 +93,10 @@ func (d *decision) rehome(g *Generation) Action {
 }
 
 func adoption(g *Generation, f *File) Adopt {
-	if f.Path == string(g.Path) && !f.Content.IsArchive() && !g.Sealed && g.Custody < ledger.Abandoned {
+	// The same inode under another path was moved, as to logrotate's olddir, and its writer may go on.
+	// That is not so for a symlink's target, which is followed no further once its link is gone.
+	wasMoved := f.Info.Inode == g.Inode && f.Path != string(g.Target)
+	if (f.Path == string(g.Path) || wasMoved) && !f.Content.IsArchive() && !g.Sealed && g.Custody < ledger.Abandoned {
 		return Adopt{g, f, Replacement}
 	}
 	return Adopt{g, f, Copy}
@@ -114,7 +118,7 @@ func (d *decision) withoutCopy(g *Generation, found findings) Action {
 		return KeepSearching{Generation: g, HasLead: true, Until: found.wait.until}
 	case found.likeness == tooLittle:
 		return Supersede{g}
-	case found.isBlind: // Each rescan tries that file again.
+	case found.isBlind || g.Search.Obstructed: // Each rescan tries again.
 		return KeepSearching{Generation: g, HasLead: true}
 	case !isQuick && d.now.Before(searchEnd):
 		return KeepSearching{Generation: g, Until: searchEnd}
@@ -160,10 +164,10 @@ func (d *decision) weigh(g *Generation, files []*File, name kinship, found *find
 			continue
 		}
 		found.leads, found.wait, found.isBlind = append(found.leads, f), found.wait.and(wait), found.isBlind || like == unreadable
-		if like > unreadable && (like > found.likeness || like == found.likeness && f.Content.Size > found.best.Content.Size) {
+		if like > unreadable && found.likeness < whole && (like > found.likeness || like == found.likeness && f.Content.Size > found.best.Content.Size) {
 			found.best, found.likeness = f, like
 		}
-		if like == whole {
+		if like == whole && !found.wait.exists() { // While it waits, it reserves all that may be copies.
 			return
 		}
 	}
@@ -185,5 +189,16 @@ func (d *decision) likeliestFirst(g *Generation, files []*File) []*File {
 		return 1
 	}
 	slices.SortStableFunc(files, func(a, b *File) int { return rank(a) - rank(b) })
+	// While a copy is being compressed both are there, and the archive is then known as a copy of the plain one.
+	places := make(map[string]int, len(files))
+	for i, f := range files {
+		places[f.Path] = i
+	}
+	for i, f := range files {
+		if plain, isArchive := rotation.TrimArchive(f.Path); isArchive && places[plain] > i {
+			files[i], files[places[plain]] = files[places[plain]], f
+			delete(places, plain)
+		}
+	}
 	return files
 }

@@ -65,6 +65,8 @@ type Search struct {
 	Listings int
 	// Announced says that events told of its loss, and so of any copy made before.
 	Announced bool
+	// Obstructed says that its directory cannot be listed now. Each rescan tries again.
+	Obstructed bool
 	// Exhausted says that it was read to an end after which nothing could be added.
 	Exhausted bool
 }

@@ -149,33 +149,46 @@ func (ss *Shapes) Known(shape Shape, origin string) bool {
 }
 
 // Origin returns the one origin whose shape path has, or "".
-func (ss *Shapes) Origin(path string) (found string) {
+func (ss *Shapes) Origin(path string) string {
 	if len(ss.origins) == 0 {
 		return ""
 	}
 	path, _ = TrimArchive(path)
-	for varying := range ss.layouts[blankNumbers(path)] {
-		parts := tokens(path)
-		for i, token := range parts {
-			if !isNumber(token) {
-				continue
+	skeleton := blankNumbers(path)
+	// A pattern such as *.log also selects app.1.log, which then teaches the same
+	// shape as app.log does. java.util.logging has only such names, from app.0.log up.
+	var live, rotated []string
+	for varying := range ss.layouts[skeleton] {
+		for origin := range ss.origins[shapeWith(path, varying)] {
+			if plain, _ := TrimArchive(origin); blankNumbers(plain) == skeleton {
+				rotated = append(rotated, origin)
+			} else if !slices.Contains(live, origin) {
+				live = append(live, origin)
 			}
-			if varying&1 == 1 {
-				parts[i] = variable
-			}
-			varying >>= 1
-		}
-		for origin := range ss.origins[Shape(strings.Join(parts, ""))] {
-			if found != "" && found != origin {
-				return ""
-			}
-			found = origin
 		}
 	}
-	if found == path { // java.util.logging rotates app.0.log to app.1.log.
+	switch {
+	case len(live) == 1:
+		return live[0]
+	case len(live) > 1 || len(rotated) == 0 || slices.Min(rotated) == path:
 		return ""
 	}
-	return found
+	return slices.Min(rotated)
+}
+
+// shapeWith blanks the numbers of path whose bits are set.
+func shapeWith(path string, varying uint64) Shape {
+	parts := tokens(path)
+	for i, token := range parts {
+		if !isNumber(token) {
+			continue
+		}
+		if varying&1 == 1 {
+			parts[i] = variable
+		}
+		varying >>= 1
+	}
+	return Shape(strings.Join(parts, ""))
 }
 
 // IsAnonymous reports whether a base name says nothing of whose log it is, as

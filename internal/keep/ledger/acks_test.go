@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,6 +10,11 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line overrides it.
+	m.Run()
+}
 
 func at(offset int64) state.Checkpoint {
 	return state.CheckpointAt(window.Window{At: offset})
@@ -34,6 +40,7 @@ func TestTheOffsetIsTheEndOfTheAcknowledgedPrefix(t *testing.T) {
 			ceiling = rapid.Int64Range(0, 60).Draw(t, "ceiling")
 			r.Halt(g, at(ceiling))
 		}
+		r.Lose(g)
 		var tickets []Ticket
 		safe := []int64{0}
 		for i, isPart := range rapid.SliceOfN(rapid.Bool(), 1, 8).Draw(t, "parts") {

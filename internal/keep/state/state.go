@@ -36,8 +36,8 @@ type Meta struct {
 	Unskipped     []Unskipped `json:"unskipped,omitempty"`
 }
 
-// Unskipped is a file of the very first scan that is to begin at its end, and
-// had no entry yet: an archive still to be measured, or one that could not be opened.
+// Unskipped is a file of the very first scan that is to begin at its end, or is
+// history, and had no entry yet: an archive still to be measured, or one that could not be opened.
 type Unskipped struct {
 	Inode   disk.Inode `json:"inode"`
 	Size    int64      `json:"size"`

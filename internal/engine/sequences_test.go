@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+)
+
+// verdict is a test that stops at its first failure, and keeps it.
+type verdict struct{ message string }
+
+func (v *verdict) Errorf(format string, args ...any) { v.message = fmt.Sprintf(format, args...) }
+func (v *verdict) FailNow()                          { panic(v) }
+
+// faultOf runs one sequence, and returns what went wrong in it, or "".
+func faultOf(seed uint64, sequence func(require.TestingT, func(n int) int)) (message string) {
+	v := new(verdict)
+	defer func() {
+		if fault := recover(); fault != nil && fault != v {
+			v.Errorf("%v\n%s", fault, debug.Stack())
+		}
+		message = v.message
+	}()
+	sequence(v, rand.New(rand.NewPCG(seed, 0)).IntN)
+	return ""
+}
+
+// eachSeed shows the shortest of the sequences that fail.
+func eachSeed(t *testing.T, sequence func(require.TestingT, func(n int) int)) {
+	t.Parallel()
+	var failed []uint64
+	var shortest string
+	for s := *seed; s < *seed+*sequences; s++ {
+		if fault := faultOf(s, sequence); fault != "" {
+			failed = append(failed, s)
+			if shortest == "" || len(fault) < len(shortest) {
+				shortest = fmt.Sprintf("-seed %d -sequences 1: %s", s, fault)
+			}
+		}
+	}
+	if len(failed) > 0 {
+		t.Errorf("%d sequences fail, such as %v\n%s", len(failed), failed[:min(len(failed), 20)], shortest)
+	}
+}
+
+func TestSimulation(t *testing.T) {
+	eachSeed(t, func(t require.TestingT, roll func(int) int) { simulate(fakeRig(t, "."), roll, nil) })
+}
+
+func TestSimulationOnARealDirectory(t *testing.T) {
+	eachSeed(t, func(t require.TestingT, roll func(int) int) {
+		dir, err := os.MkdirTemp("", "simulation")
+		require.NoError(t, err)
+		defer os.RemoveAll(dir)
+		simulate(realRig(t, dir, "."), roll, nil)
+	})
+}
+
+// blind is a disk on which some files cannot be seen.
+type blind struct {
+	disk.FS
+	hides func(path string) bool
+}
+
+func (b blind) Lstat(path string) (disk.Info, error) {
+	if b.hides(path) {
+		return disk.Info{}, fs.ErrNotExist
+	}
+	return b.FS.Lstat(path)
+}
+
+func TestTheOracleCatchesABrokenEngine(t *testing.T) {
+	for name, c := range map[string]struct {
+		tamper  func(*world)
+		finding string
+	}{
+		"commits before the ack": {func(w *world) {
+			w.onBatch = func(b *batch.Batch) *batch.Batch {
+				if b != nil {
+					b.Ack()
+				}
+				return b
+			}
+		}, "never delivered"},
+		"forgets its state": {func(w *world) {
+			w.onBatch = func(b *batch.Batch) *batch.Batch { clear(w.store.values); return b }
+		}, "wrong file id"},
+		"swaps batches": {func(w *world) {
+			var held *batch.Batch
+			w.onBatch = func(b *batch.Batch) *batch.Batch {
+				if b != nil && held == nil && len(w.gens) > 1 {
+					held, b = b, nil
+				}
+				return b
+			}
+		}, "went out before"},
+		"recovers nothing": {func(w *world) {
+			w.cfg.World.FS = blind{w.fake, func(path string) bool { return strings.HasSuffix(path, ".gz") }}
+		}, "never delivered"},
+		"skips too much":   {func(w *world) { w.cfg.IgnoreOlder = time.Nanosecond }, "never delivered"},
+		"sends torn lines": {func(w *world) { w.cfg.PartialLineTimeout = time.Nanosecond }, "torn"},
+		"hides a loss":     {func(w *world) { w.sink = func(event.Event) {} }, "lost in silence"},
+		"hides a miss":     {func(w *world) { w.sink = w.record }, "missed in silence"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(1000) {
+				fault := faultOf(seed, func(t require.TestingT, roll func(int) int) { simulate(fakeRig(t, "."), roll, c.tamper) })
+				if strings.Contains(fault, c.finding) {
+					return
+				}
+			}
+			t.Errorf("no sequence found %q", c.finding)
+		})
+	}
+}

@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+)
+
+// spanWorld writes records of several lines, and rotates between any two of
+// those. Whatever is killed when, each record must go out whole, under one key.
+type spanWorld struct {
+	*rig
+	roll  func(n int) int
+	trace []string
+
+	// unwritten is, for each stream, the lines that its record still lacks.
+	unwritten [2][]string
+	keys      map[string]string // of each whole record, "" until it goes out
+	acked     map[string]bool
+	rotated   []string
+	out       []*batch.Batch
+}
+
+func (w *spanWorld) note(format string, args ...any) {
+	w.trace = append(w.trace, fmt.Sprintf(format, args...))
+}
+
+func (w *spanWorld) check(ok bool, format string, args ...any) {
+	if !ok {
+		w.t.Errorf("%s\n%s", fmt.Sprintf(format, args...), strings.Join(w.trace, "\n"))
+		w.t.FailNow()
+	}
+}
+
+func (w *spanWorld) isCRI() bool { return w.cfg.Frame.Container == frame.CRI }
+
+func (w *spanWorld) beginRecord(stream int) {
+	var parts, lines []string
+	for i, n := 0, 1+w.roll(4); i < n; i++ {
+		part, tag := fmt.Sprintf("%c%d.%d;", "S "[min(i, 1)], len(w.keys), i), "P"
+		if i == n-1 {
+			tag = "F"
+		}
+		parts = append(parts, part)
+		lines = append(lines, fmt.Sprintf("2026-01-01T00:00:00Z %s %s %s", []string{"stdout", "stderr"}[stream], tag, part))
+	}
+	if w.isCRI() {
+		w.keys[strings.Join(parts, "")], w.unwritten[stream] = "", lines
+	} else {
+		w.keys[strings.Join(parts, "\n")], w.unwritten[stream] = "", parts
+	}
+}
+
+func (w *spanWorld) writeOn(stream int) {
+	if len(w.unwritten[stream]) == 0 {
+		w.beginRecord(stream)
+	}
+	w.note("write %q", w.unwritten[stream][0])
+	w.append(liveName, w.unwritten[stream][0]+"\n")
+	w.unwritten[stream] = w.unwritten[stream][1:]
+}
+
+func (w *spanWorld) writeLine() {
+	if w.isCRI() {
+		w.writeOn(w.roll(2))
+	} else {
+		w.writeOn(0)
+	}
+}
+
+// rotate is followed at once by the line that did not fit.
+func (w *spanWorld) rotate() {
+	name := fmt.Sprintf("app.log.20260101-%06d", len(w.rotated))
+	w.rotated = append(w.rotated, name)
+	if w.roll(3) == 0 {
+		w.note("copy to %s, and truncate", name)
+		w.copyTruncate(name)
+	} else {
+		w.note("rename to %s", name)
+		w.rename(liveName, name)
+	}
+	w.writeLine()
+}
+
+func (w *spanWorld) compressOne() {
+	if i := w.roll(len(w.rotated) + 1); i < len(w.rotated) {
+		if _, isArchive := rotation.TrimArchive(w.rotated[i]); !isArchive {
+			w.note("compress %s", w.rotated[i])
+			w.compress(w.rotated[i], w.rotated[i]+".gz")
+			w.rotated[i] += ".gz"
+		}
+	}
+}
+
+func (w *spanWorld) take() bool {
+	b := w.next()
+	if b == nil {
+		return false
+	}
+	for _, r := range recordsOf(b) {
+		key := fmt.Sprint(r.id, " ", r.offset)
+		w.note("out: %q of %s", r.body, r.name)
+		earlier, isWhole := w.keys[r.body]
+		w.check(isWhole, "torn: %+v", r)
+		w.check(earlier == "" || earlier == key, "another key: %+v", r)
+		w.keys[r.body] = key
+	}
+	w.out = append(w.out, b)
+	return true
+}
+
+func (w *spanWorld) work() {
+	if w.e == nil {
+		w.note("start")
+		w.start()
+	}
+	w.note("work")
+	w.notify()
+	for range 1 + w.roll(10) {
+		w.step()
+		w.take()
+	}
+}
+
+func (w *spanWorld) ack() {
+	if len(w.out) > 0 {
+		i := w.roll(len(w.out))
+		for _, r := range recordsOf(w.out[i]) {
+			w.note("ack: %q", r.body)
+			w.acked[r.body] = true
+		}
+		w.out[i].Ack()
+		w.out = slices.Delete(w.out, i, i+1)
+	}
+}
+
+func (w *spanWorld) wait() {
+	w.note("wait")
+	w.now = w.now.Add(2 * time.Second)
+}
+
+func (w *spanWorld) kill() {
+	w.note("kill")
+	w.crash()
+	w.out = nil
+}
+
+func (w *spanWorld) finish() {
+	for stream := range w.unwritten {
+		for len(w.unwritten[stream]) > 0 {
+			w.writeOn(stream)
+		}
+	}
+	if !w.isCRI() { // The start of one more ends the last.
+		w.append(liveName, "S\n")
+	}
+	for range 10 {
+		w.work()
+		for w.step() || w.take() || len(w.out) > 0 {
+			w.ack()
+		}
+		w.wait()
+	}
+	for record := range w.keys {
+		w.check(w.acked[record], "never delivered: %q", record)
+	}
+	w.check(len(w.complaints()) == 0, "complaints: %+v", w.complaints())
+	w.stop()
+	w.start()
+	w.check(len(w.after(3*time.Second)) == 0, "something is repeated after a clean stop")
+}
+
+func TestSimulationOfRecordsThatSpanRotations(t *testing.T) {
+	eachSeed(t, func(t require.TestingT, roll func(int) int) {
+		w := &spanWorld{rig: fakeRig(t, "*.log"), roll: roll, keys: map[string]string{}, acked: map[string]bool{}}
+		defer w.crash()
+		w.cfg.CatchUp, w.cfg.BatchRecords = true, roll(3)
+		if roll(2) == 0 {
+			w.cfg.Frame.Container = frame.CRI
+		} else {
+			w.cfg.Frame.StartPattern, w.cfg.Frame.Timeout = regexp.MustCompile("^S"), never
+		}
+		w.work()
+		w.writeLine()
+		operations := []func(){w.writeLine, w.writeLine, w.rotate, w.rotate, w.compressOne, w.work, w.work, w.work, w.ack, w.ack, w.wait, w.kill}
+		for range 5 + roll(50) {
+			operations[roll(len(operations))]()
+		}
+		w.finish()
+	})
+}

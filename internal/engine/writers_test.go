@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk/disktest"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+)
+
+func TestOneRotatedNameTeachesTheOthers(t *testing.T) {
+	for name, c := range map[string]struct {
+		live, rotatedPaths string
+		oldestFirst        [3]string
+	}{
+		"extension":     {"app.log", "", [3]string{"app.3.log.gz", "app.2.log.gz", "app.1.log"}},
+		"addextension":  {"app.log", "", [3]string{"app.log.3.old", "app.log.2.old", "app.log.1.old"}},
+		"winston":       {"app.log", "", [3]string{"app3.log", "app2.log", "app1.log"}},
+		"log4j2":        {"app.log", "", [3]string{"app-9.log.gz", "app-10.log.gz", "app-11.log.gz"}},
+		"Elasticsearch": {"x_server.json", "", [3]string{"x-2026-01-01-1.json.gz", "x-2026-01-01-2.json.gz", "x-2026-01-02-1.json.gz"}},
+		"svlogd":        {"current", "", [3]string{"@400000006777f0a80b3c5d14.s", "@400000006777f0b10c3c5d14.s", "@400000006777f1a80b3c5d14.s"}},
+		"olddir":        {"app.log", "old/*", [3]string{"old/app.log.3.gz", "old/app.log.2.gz", "old/app.log.1"}},
+		"months":        {"app.log", "*/*.gz", [3]string{"2025-12/app-12-31-2025-1.log.gz", "2026-01/app-01-01-2026-1.log.gz", "2026-01/app-01-02-2026-1.log.gz"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.live)
+			r.cfg.CatchUp = true
+			if c.rotatedPaths != "" {
+				r.cfg.Rotated = r.compile(c.rotatedPaths)
+			}
+			r.write(c.live, text(early))
+			r.start()
+			id := r.expect(early...)[0].id
+			r.stop()
+			for i, rotated := range c.oldestFirst {
+				r.append(c.live, fmt.Sprintln(i))
+				if strings.HasSuffix(rotated, ".gz") {
+					r.compress(c.live, rotated)
+				} else {
+					r.rename(c.live, rotated)
+				}
+			}
+			r.write(c.live, "3\n")
+			r.start()
+			require.Equal(t, id, r.expect("0", "1", "2", "3")[0].id)
+			require.Empty(t, r.complaints())
+		})
+	}
+}
+
+func TestAnotherProcessesLogIsNoRotation(t *testing.T) {
+	r := newRig(t, "app.log")
+	r.cfg.CatchUp = true
+	r.write("app.log", "1\n")
+	r.start()
+	r.write("app-100000.log", "no\n")
+	r.rescan()
+	r.expect("1")
+}
+
+func TestLateCompressionRevivesNoHistory(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.CatchUp, r.cfg.StartAtEnd = true, true
+	r.write("0.log.20251231-000000", text(early))
+	r.write("0.log", "old\n")
+	r.start()
+	r.stop()
+	r.append("0.log", "1\n")
+	r.write("0.log.20251231-000000.gz", pack(".gz", text(early)))
+	r.remove("0.log.20251231-000000")
+	r.rename("0.log", "0.log.20260101-000000")
+	r.write("0.log", "2\n")
+	r.start()
+	r.expect("1", "2")
+}
+
+func TestNamesOrderGenerationsWhateverTheirTimes(t *testing.T) {
+	r, _ := begun(t, "*.log", true)
+	r.setTime("app.log", r.now.Add(24*time.Hour))
+	r.rescan()
+	r.stop()
+	r.rename("app.log", "app.log.20260101-000000")
+	r.write("app.log.20260101-000002", "2\n")
+	r.write("app.log", "3\n")
+	r.write("app.log.20260101-000001.gz", pack(".gz", "1\n"))
+	r.start()
+	r.expect("1", "2", "3")
+}
+
+func TestASyncedLogGoesOnThroughItsRotation(t *testing.T) {
+	r, id := begun(t, ".", false)
+	sync := func(name, content string) []string {
+		r.write("."+name+".Xy12ab", content)
+		got := bodies(r.after(time.Second))
+		r.rename("."+name+".Xy12ab", name)
+		return append(got, bodies(r.after(10*time.Second))...)
+	}
+	require.Equal(t, []string{"1"}, sync("app.log", text(early, []string{"1"})))
+	require.Equal(t, []string{"3"}, sync("app.log", "3\n"))
+	r.write("app.log.1", text(early, []string{"1", "2"}))
+	require.Equal(t, id, r.expect("2")[0].id)
+}
+
+func TestARecordThatSpansARotationHasItsFirstLinesKey(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = regexp.MustCompile("^S"), time.Second
+	r.write("app.log", "S1\nS2\n a\n")
+	r.start()
+	id := r.drain()[0].id
+	r.rename("app.log", "app.log.1")
+	r.write("app.log", " b\nS3\n")
+	got := r.expect("S2\n a\n b", "S3")
+	require.Equal(t, record{"S2\n a\n b", id, "app.log.1", 3}, got[0])
+	require.Equal(t, record{"S3", got[1].id, "app.log", 3}, got[1])
+}
+
+func TestACrashedContainersLastWordsGoOut(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.Frame.Container, r.cfg.PartialLineTimeout = frame.CRI, 5*time.Second
+	r.write("0.log", "2026-01-01T00:00:00Z stderr P last words\n")
+	r.start()
+	r.expect()
+	r.expect("last words")
+}
+
+func TestOffsetsOutliveAnEmptyMountPointForADay(t *testing.T) {
+	for away, want := range map[time.Duration][]string{23 * time.Hour: nil, 25 * time.Hour: {"1"}} {
+		r := newRig(t, "*/*.log")
+		r.write("volume/a.log", "1\n")
+		r.start()
+		r.expect("1")
+		r.stop()
+		r.must(r.disk.Rename(r.path("volume"), "/away"))
+		r.must(r.disk.Mkdir(r.path("volume")))
+		r.start()
+		r.after(away)
+		r.rescan()
+		r.expect()
+		r.stop()
+		r.must(r.fake.RemoveAll(r.path("volume")))
+		r.must(r.disk.Rename("/away", r.path("volume")))
+		r.start()
+		r.expect(want...)
+	}
+}
+
+func TestAVeryFirstScanThatSkipsMustBeRecorded(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.StartAtEnd, r.store.fault = true, syscall.ENOSPC
+	require.ErrorIs(t, r.build(), syscall.ENOSPC)
+}
+
+func TestStartAtEndSkipsABusyFileWithTwoNames(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.StartAtEnd = true
+	r.write("app.log", text(early))
+	r.must(r.disk.Symlink("app.log", r.path("current.log")))
+	r.fake.SetHook(func(disktest.Op, string) error { r.append("app.log", "busy\n"); return nil })
+	r.start()
+	r.fake.SetHook(nil)
+	got := bodies(r.after(time.Second))
+	require.NotEmpty(t, got)
+	require.NotContains(t, got, early[0])
+}
+
+func TestAKillAfterARemovalWarnsOfNothing(t *testing.T) {
+	r, _ := begun(t, "*.log", false)
+	r.remove("app.log")
+	r.after(100 * time.Millisecond)
+	r.crash()
+	r.start()
+	r.expect()
+	require.Empty(t, r.complaints())
+}
+
+func TestAFileOfCRsIsPointedOut(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.write("mac.log", "1\r2\r3\r")
+	r.start()
+	r.expect()
+	require.Equal(t, []event.Event{event.OnlyCRs{Path: r.path("mac.log")}}, r.complaints())
+}
