@@ -13,8 +13,9 @@ import (
 const (
 	// settleTime is how long a file must be quiet to count as finished, where waiting holds other records up.
 	settleTime = time.Second
-	// pollTime is the least time between two looks at a removed file, whose writes send no events.
-	pollTime = 250 * time.Millisecond
+	// A removed file's writes send no events, so it is looked at this often, and later less so.
+	pollTime    = 250 * time.Millisecond
+	longestPoll = 30 * time.Second
 )
 
 // ending is what becomes of what is pending at the end of a file.
@@ -61,7 +62,9 @@ func (r *Reading) endingOf(t *track, place find.Place, now time.Time) ending {
 			return ending{kind: closes}
 		}
 		// The longer it has been quiet, the less likely is its writer to come back.
-		again = now.Add(min(max(pollTime, quiet/4), r.cfg.CloseRemovedAfter-quiet))
+		// The files of a pod go together, and share their wake-ups.
+		poll := now.Add(min(quiet/2, longestPoll) + pollTime).Truncate(pollTime)
+		again = schedule.Earliest(poll, now.Add(r.cfg.CloseRemovedAfter-quiet))
 	}
 	if r.cfg.PartialLineTimeout > 0 && t.reader.Unterminated() {
 		due := t.reader.ReadAt().Add(r.cfg.PartialLineTimeout)
@@ -71,6 +74,20 @@ func (r *Reading) endingOf(t *track, place find.Place, now time.Time) ending {
 		again = schedule.Earliest(again, due)
 	}
 	return ending{staysOpen, again}
+}
+
+// ring is for an alarm. Thousands of removed files may be polled at once, so
+// one that has nothing to do takes no turn. If it has grown, the Finder wakes it.
+func (r *Reading) ring(t *track, now time.Time) {
+	place, hasFile := r.finder.Place(t.Generation)
+	if hasFile && place.Presence == catalog.Detached && t.progress == Idle && !t.hasPending() {
+		if end := r.endingOf(t, place, now); end.kind == staysOpen {
+			r.finder.Refresh(t.Generation)
+			r.alarms.Set(t, end.at)
+			return
+		}
+	}
+	r.offerTurn(t)
 }
 
 // atEnd runs when all that t has for now is read. It adds to c what may no

@@ -85,7 +85,7 @@ func (r *Reading) TakeAcks() {
 func (r *Reading) Step(now time.Time) {
 	r.takeWoken()
 	for _, t := range r.alarms.TakeDue(now) {
-		r.offerTurn(t)
+		r.ring(t, now)
 	}
 	if r.canTurn() {
 		r.turn(r.turns.Take())
