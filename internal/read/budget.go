@@ -36,8 +36,11 @@ func (t *track) setBuffered(n int) {
 
 // shedIfOverBudget has what waits at the end of a file read again when it is complete.
 func (r *Reading) shedIfOverBudget(t *track) {
-	e := t.Entry()
-	if t.buffered > smallRecord && !t.unread && isOverBudget() && !e.IsArchive() && !(t.reader.CanBequeath() && r.hasHeir(t)) {
+	if t.buffered <= smallRecord || t.unread || !isOverBudget() {
+		return
+	}
+	e, isBequeathed := t.Entry(), t.reader.CanBequeath() && r.hasHeir(t)
+	if !e.IsArchive() && !isBequeathed {
 		t.reader.Shed()
 		r.noteRead(t)
 	}

@@ -23,7 +23,8 @@ func PlaceOf(original, rotated string) Place {
 		return Place{}
 	}
 	place := Place{Form: prefix + blankNumbers(mark) + suffix}
-	fromFirst := mark[strings.Index(mark, numbers[0]):]
+	_, afterFirst, _ := strings.Cut(mark, numbers[0])
+	fromFirst := numbers[0] + afterFirst
 	const longestCounter = 6
 	switch {
 	case yearFirst.MatchString(fromFirst) || len(numbers[0]) > longestCounter && !yearLast.MatchString(fromFirst):

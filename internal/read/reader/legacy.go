@@ -1,6 +1,8 @@
 package reader
 
 import (
+	"slices"
+
 	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
@@ -25,7 +27,7 @@ func (r *Reader) CanBequeath() bool {
 func (r *Reader) Inherit(earlier *Reader) (end state.Checkpoint) {
 	r.framer = frame.New(&r.cfg.Frame, r.sent.Position, nil)
 	r.framer.Inherit(earlier.framer)
-	r.legacies = append(earlier.legacies, Legacy{size: earlier.pos, marks: earlier.marks})
+	r.legacies = append(slices.Clone(earlier.legacies), Legacy{size: earlier.pos, marks: earlier.marks})
 	for i := range r.legacies {
 		r.legacies[i].Start -= earlier.pos
 	}
