@@ -406,6 +406,7 @@ func (w *world) quiesce() {
 	w.lostCommits = false
 	w.noteRecorded()
 	w.committed()
+	w.note("%+v", w.states())
 	w.judge(w.accounted())
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
@@ -184,6 +185,7 @@ func TestSimulationOfRecordsThatSpanRotations(t *testing.T) {
 		w := &spanWorld{rig: fakeRig(t, "*.log"), roll: roll, keys: map[string]string{}, acked: map[string]bool{}}
 		defer w.crash()
 		w.cfg.CatchUp, w.cfg.BatchRecords = true, roll(3)
+		w.sink = func(e event.Event) { w.record(e); w.note("  %T%+v", e, e) }
 		if roll(2) == 0 {
 			w.cfg.Frame.Container = frame.CRI
 		} else {

@@ -200,6 +200,7 @@ func (f *Finder) adopt(g *ledger.Generation, t *file, as identity.Adoption) {
 		archive = e.Archive
 	}
 	f.ledger.Seal(g, archive)
+	f.catalog.Disown(t.File)
 	if e.Head.At == 0 && content.IsArchive() {
 		f.GrowHead(g, 0, content.Head)
 	}

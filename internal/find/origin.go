@@ -116,7 +116,8 @@ func (f *Finder) pruneOrigins() {
 func (f *Finder) learn(g *ledger.Generation, before state.Entry) {
 	path := string(g.Entry().Path)
 	_, wasTemporary := rotation.Synced(g.Origin())
-	if wasTemporary || path == g.Origin() || g.Entry().Target != "" || f.originByName(path) == g.Origin() {
+	wasRotated := len(f.ledger.Lineage(f.looseOriginOf(g.Origin()))) > 0 // app.1.log says nothing of the files after app.log.
+	if wasTemporary || wasRotated || path == g.Origin() || g.Entry().Target != "" || f.originByName(path) == g.Origin() {
 		return
 	}
 	shape := rotation.ShapeOf(cmp.Or(string(before.Target), g.Origin()), path)

@@ -254,7 +254,7 @@ func (f *Finder) evict(t *file) {
 	isInPlace := g.Custody() == ledger.Live && (facts.Path == string(g.Entry().Path) || facts.Incarnation == t.incarnation)
 	was, proven := "", false
 	switch {
-	case facts.Incarnation != t.incarnation && facts.Was != "":
+	case facts.Incarnation != t.incarnation && facts.Was != "" || g.Custody() == ledger.Sealed && facts.Proven:
 		was, proven = facts.Was, facts.Proven
 	case isInPlace:
 		was = g.Origin()
@@ -278,7 +278,8 @@ func (f *Finder) reopenCase(t *file) {
 	was, proven := facts.Was, facts.Proven
 	switch {
 	case facts.Incarnation == t.incarnation:
-		was = g.Origin()
+		// Under a rotated name, the next copy may have been written into it, or have been given its inode.
+		was, proven = g.Origin(), false
 	case was == "" && resembles(facts.Path, g.Origin()):
 		was = g.Origin()
 	}

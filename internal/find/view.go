@@ -26,28 +26,48 @@ func bySeq(a, b *ledger.Generation) int {
 	return cmp.Or(cmp.Compare(a.Seq(), b.Seq()), cmp.Compare(a.ID(), b.ID()))
 }
 
-// takeView empties the agenda. A file brings the orphans of its directory with
+// takeFamily empties the agenda. A file brings the orphans of its directory with
 // it, and an orphan the files that may be its copies.
-func (f *Finder) takeView() *view {
-	files, orphans := f.agenda.files.take(), f.agenda.orphans.take()
-	dirs, searched := set[string]{}, set[string]{}
-	for t := range files {
-		dirs.add(f.strangers.keysOf(t)...)
-	}
-	for dir := range dirs {
-		orphans.add(slices.Collect(f.orphans.under(dir))...)
-	}
-	for g := range orphans {
-		searched.add(f.orphans.keysOf(g)...)
-	}
-	for dir := range searched {
-		for t := range f.strangers.under(dir) {
-			if mayBeCopy(t) {
-				files.add(t)
+func (f *Finder) takeFamily() (files set[*file], orphans set[*ledger.Generation]) {
+	withFiles, withOrphans := set[string]{}, set[string]{}
+	var addFile func(*file)
+	addOrphan := func(g *ledger.Generation) {
+		orphans.add(g)
+		for _, dir := range f.orphans.keysOf(g) {
+			if withOrphans[dir] {
+				continue
+			}
+			withOrphans.add(dir)
+			for t := range f.strangers.under(dir) {
+				if mayBeCopy(t) {
+					addFile(t)
+				}
 			}
 		}
 	}
+	addFile = func(t *file) {
+		files.add(t)
+		for _, dir := range f.strangers.keysOf(t) {
+			if withFiles[dir] {
+				continue
+			}
+			withFiles.add(dir)
+			for g := range f.orphans.under(dir) {
+				addOrphan(g)
+			}
+		}
+	}
+	for t := range f.agenda.files.take() {
+		addFile(t)
+	}
+	for g := range f.agenda.orphans.take() {
+		addOrphan(g)
+	}
+	return files, orphans
+}
 
+func (f *Finder) takeView() *view {
+	files, orphans := f.takeFamily()
 	v := &view{View: identity.View{Lineages: map[string]identity.Lineage{}}, generations: map[*ledger.Generation]*identity.Generation{}}
 	for _, t := range slices.SortedFunc(maps.Keys(files), func(a, b *file) int { return a.number - b.number }) {
 		v.Candidates = append(v.Candidates, f.describeCandidate(v, t))

@@ -185,6 +185,11 @@ func (c *Catalog) Renew(f *File, was string, proven bool) {
 	facts.Was, facts.Proven = was, proven
 }
 
+// Disown is for a file that has turned out to be a copy. What its inode was called before then says nothing of it.
+func (c *Catalog) Disown(f *File) {
+	f.facts.Was, f.facts.Proven = "", false
+}
+
 // Fail notes that f cannot be read now.
 func (c *Catalog) Fail(f *File, err error) {
 	f.facts.Trouble = err

@@ -153,6 +153,7 @@ func (c *Catalog) fileFor(name Name, info disk.Info, why interest) *File {
 	if f.facts.Presence != Named && !f.content.IsOpen() { // Nothing kept the inode from being reused.
 		f.facts.Incarnation++
 		f.facts.Was, f.facts.Proven = "", false
+		put(&c.evidence.newcomers, f)
 	}
 	return f
 }

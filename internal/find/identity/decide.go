@@ -29,6 +29,8 @@ type decision struct {
 	taken, reserved map[*File]bool
 	// searching counts the orphans that are left.
 	searching int
+	// unplaced is the origins with an orphan that has not begun, and is about to get a name by which it is put in order.
+	unplaced map[string]bool
 	// unsettled is the names of the candidates that are about to hold a generation.
 	unsettled map[string]bool
 	index     index
@@ -36,7 +38,7 @@ type decision struct {
 
 // Decide changes nothing in v.
 func Decide(v View, p Policy, now time.Time) Plan {
-	d := &decision{View: v, Policy: p, now: now, taken: map[*File]bool{}, reserved: map[*File]bool{}, unsettled: map[string]bool{}}
+	d := &decision{View: v, Policy: p, now: now, taken: map[*File]bool{}, reserved: map[*File]bool{}, unplaced: map[string]bool{}, unsettled: map[string]bool{}}
 	// Orphans choose first, or their copies would be taken for new files. What
 	// they find changes what the other names mean, so those wait for the next plan.
 	if reshaped := d.rehomeOrphans(); !reshaped {

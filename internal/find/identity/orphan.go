@@ -38,6 +38,9 @@ func (d *decision) rehomeOrphans() (reshaped bool) {
 		case KeepSearching:
 			d.do(action)
 			d.searching++
+			if action.Holds && g.Cursor.Offset == 0 {
+				d.unplaced[string(g.Origin)] = true
+			}
 		default:
 			d.do(action)
 			reshaped = true
