@@ -14,18 +14,19 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/settings"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
 func init() {
-	service.MustRegisterBatchInput("filelog", spec(), constructor(directories{}))
+	service.MustRegisterBatchInput("filelog", settings.Spec(), constructor(directories{}))
 }
 
 // Register adds the input to env under name, with its offsets in a Store of
 // the caller's. open is called once for each input that starts. Its key is that
 // input's metadata_dir setting, or without one a hash of its label and paths.
 func Register(env *service.Environment, name string, open func(key string) (tracker.Store, error)) error {
-	return env.RegisterBatchInput(name, spec(), constructor(&customStores{open}))
+	return env.RegisterBatchInput(name, settings.Spec(), constructor(&customStores{open}))
 }
 
 type filelog struct {
@@ -44,12 +45,12 @@ type filelog struct {
 // constructor does all that can fail, since only its errors stop the start.
 func constructor(stores stores) service.BatchInputConstructor {
 	return func(conf *service.ParsedConfig, res *service.Resources) (service.BatchInput, error) {
-		s, err := parseSettings(conf)
+		s, err := settings.Parse(conf)
 		if err != nil {
 			return nil, err
 		}
-		in := &filelog{report: newReporter(res), out: newDeliveries(), replay: s.replay, closed: make(chan struct{})}
-		if err := in.open(stores, s.engine, res.Label()); err != nil {
+		in := &filelog{report: newReporter(res), out: newDeliveries(), replay: s.Replay, closed: make(chan struct{})}
+		if err := in.open(stores, s.Engine, res.Label()); err != nil {
 			return nil, err
 		}
 		return in, nil

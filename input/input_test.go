@@ -14,6 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	_ "github.com/redpanda-data/benthos/v4/public/components/pure"
+
+	"github.com/connectfilelog/connect-filelog/internal/settings"
 )
 
 // fixture is a log, and inputs for it that a test calls as Benthos would.
@@ -30,8 +32,8 @@ func newFixture(t *testing.T, content string) fixture {
 	return f
 }
 
-func (f fixture) build(glob, settings string) (service.BatchInput, error) {
-	conf, err := spec().ParseYAML(fmt.Sprintf("{paths: [%q], metadata_dir: %q, %s}", f.dir+"/"+glob, f.dir+"/state", settings), nil)
+func (f fixture) build(glob, fields string) (service.BatchInput, error) {
+	conf, err := settings.Spec().ParseYAML(fmt.Sprintf("{paths: [%q], metadata_dir: %q, %s}", f.dir+"/"+glob, f.dir+"/state", fields), nil)
 	require.NoError(f.t, err)
 	return constructor(directories{})(conf, service.MockResources())
 }

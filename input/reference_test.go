@@ -19,8 +19,8 @@ func TestSettingsReferenceIsCurrent(t *testing.T) {
 	data, err := view.TemplateData()
 	require.NoError(t, err)
 	var page strings.Builder
-	fmt.Fprintf(&page, "<!-- Generated from input/spec.go by: %s -->\n\n# Settings\n\n%s\n%s\n", command, data.Summary, data.Description)
-	page.WriteString("## Fields\n\nOnly `paths` is required. A wrong setting stops the start, and `connect-filelog lint` finds it beforehand where it can.\n\n")
+	fmt.Fprintf(&page, "<!-- Generated from internal/settings/spec.go by: %s -->\n\n# Settings\n\n%s\n%s\n", command, data.Summary, data.Description)
+	page.WriteString("## Fields\n\nOnly `paths` is required. A wrong setting stops the start, and `connect-filelog lint` finds it beforehand unless it takes the file system to tell. Durations take `ms`, `s`, `m`, `h` and `d`.\n\n")
 	page.WriteString("| field | type | default | meaning |\n| --- | --- | --- | --- |\n")
 	for _, field := range data.Fields {
 		require.NotEmpty(t, field.Description, field.FullName)

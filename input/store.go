@@ -76,7 +76,7 @@ func (in *filelog) open(stores stores, cfg engine.Config, label string) error {
 	hash := sha256.Sum256([]byte(label + "\x00" + strings.Join(in.paths, "\x00")))
 	key, dir, err := stores.locate(cfg.MetadataDir, fmt.Sprintf("%x", hash[:8]))
 	if err != nil {
-		return fmt.Errorf("%s: %w", fieldMetadataDir, err)
+		return fmt.Errorf("metadata_dir: %w", err)
 	}
 	in.claim, cfg.MetadataDir = claim{stores, key}, dir
 
@@ -84,7 +84,7 @@ func (in *filelog) open(stores stores, cfg engine.Config, label string) error {
 	defer holders.Unlock()
 	if earlier := holders.of[in.claim]; earlier != nil {
 		if !slices.Equal(earlier.paths, in.paths) {
-			return fmt.Errorf("%s: %s is in use by another filelog input, with other paths", fieldMetadataDir, key)
+			return fmt.Errorf("metadata_dir: %s is in use by another filelog input, with other paths", key)
 		}
 		earlier.report.log.Warnf("This input ends, since a new one with the same paths takes over its offsets in %s.", key)
 		earlier.shutDown()
@@ -92,7 +92,7 @@ func (in *filelog) open(stores stores, cfg engine.Config, label string) error {
 	}
 	store, err := stores.open(key)
 	if err != nil {
-		return fmt.Errorf("%s: %w", fieldMetadataDir, err)
+		return fmt.Errorf("metadata_dir: %w", err)
 	}
 	if in.engine, err = engine.New(cfg, store, in.report); err != nil {
 		return errors.Join(err, store.Close())

@@ -1,4 +1,4 @@
-package input
+package settings
 
 import (
 	"fmt"
@@ -9,7 +9,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	_ "github.com/redpanda-data/benthos/v4/public/components/io"
+	_ "github.com/redpanda-data/benthos/v4/public/components/pure"
 )
 
 // judge returns what lint and the constructor each say of some settings.
@@ -17,14 +18,16 @@ func judge(t *testing.T, fields string) (lint, start string) {
 	if !strings.HasPrefix(fields, "paths") {
 		fields = "paths: [a], " + fields
 	}
-	lints, err := service.GlobalEnvironment().NewComponentConfigLinter().LintInputYAML([]byte("filelog: {" + fields + "}"))
+	env := service.NewEnvironment()
+	require.NoError(t, env.RegisterBatchInput("filelog", Spec(), nil))
+	lints, err := env.NewComponentConfigLinter().LintInputYAML([]byte("filelog: {" + fields + "}"))
 	require.NoError(t, err)
 	for _, l := range lints {
 		lint += l.What + "\n"
 	}
-	conf, err := spec().ParseYAML("{"+fields+"}", nil)
+	conf, err := Spec().ParseYAML("{"+fields+"}", nil)
 	if err == nil {
-		_, err = parseSettings(conf)
+		_, err = Parse(conf)
 	}
 	if err != nil {
 		start = err.Error()
@@ -55,17 +58,23 @@ func TestLintAndStartNameFieldValueAndWhatIsAllowed(t *testing.T) {
 		`max_record_size: big`:             "max_record_size|big|16MiB",
 		`max_record_size: 0`:               "max_record_size|1B",
 		`max_record_size: 2GiB`:            "max_record_size|2GiB|1GiB",
+		`max_record_size: 5000MiB`:         "max_record_size|5000MiB|1GiB",
+		`max_record_size: "1,5MiB"`:        "max_record_size|1,5MiB",
+		`rotated_paths: [""]`:              "rotated_paths|file, directory or glob",
+		`commit_interval: 1.2.3d`:          "commit_interval|1.2.3d|7d",
 		`commit_interval: soon`:            "commit_interval|soon|500ms",
 		`close_removed_after: -1s`:         "close_removed_after|-1s",
 		`partial_line_timeout: 5`:          "partial_line_timeout|5|unit",
 		`max_threads: -2`:                  "max_threads|-2|0 or more",
-		`multiline: {start_pattern: "["}`:  "start_pattern|[|RE2",
+		`multiline: {start_pattern: "["}`:  "start_pattern|[|RE2|missing closing ]",
 		`multiline: {start_pattern: ""}`:   "start_pattern|RE2",
 		`multiline: {timeout: 1s}`:         "start_pattern",
 		fieldBackoffInit + `: 40000`:       "backoff_init|40000|32000",
 		fieldBackoffFactor + `: 0.5`:       "backoff_factor|0.5|1 or more",
 
 		`columns: [{name: a, type: Bool}, {name: b, type: Bool}]`:        "columns|LineAsString|has one",
+		csv + `[{name: at, type: "DateTime('Mars/X')"}]`:                 `columns|"at"|Mars/X|IANA`,
+		csv + `[{name: a, type: UInt8, default: "300"}]`:                 "columns|300|255",
 		csv + `[{name: a, type: "Decimal(9)"}]`:                          "columns|Decimal(9)|UInt8",
 		csv + `[{name: a, type: "Array(Bool"}]`:                          "columns|Array(Bool",
 		csv + `[{name: a}]`:                                              "columns|needs a type|_offset",
@@ -86,6 +95,7 @@ func TestGoodSettingsPass(t *testing.T) {
 		`paths: ["{1..100000}", "{a,{b,c}}", "{x"], exclude: ["", "*.gz"], user_files_path: .`,
 		`format: jsoneachrow, emit: blocks, container: auto, encoding: " Shift_JIS", max_record_size: 1024`,
 		`max_record_size: 1.5 MB, commit_interval: 1h0.5m, ignore_older: 0s, partial_line_timeout: off`,
+		`max_record_size: "1,024", close_removed_after: 1d, rotated_paths: [ old/*.gz ]`,
 		`start_position: end, ignore_older: 1h, metadata_dir: state, ` + fieldBackoffFactor + `: 1.5`,
 		`format: CSV, format_csv_delimiter: "\t", multiline: {start_pattern: '^\d'}`,
 		`format: Regexp, format_regexp: '(?<a>.)', columns: [{name: a, type: String}, {name: _offset}]`,
@@ -94,19 +104,34 @@ func TestGoodSettingsPass(t *testing.T) {
 		lint, start := judge(t, fields)
 		require.Empty(t, lint+start, fields)
 	}
-	for label := range strings.FieldsSeq(encodingLabels) {
-		_, err := frame.LookupEncoding(label)
-		require.NoError(t, err, label)
+}
+
+func TestLintLeavesOutWhatDependsOnTheMachine(t *testing.T) {
+	for _, fields := range []string{
+		`paths: [/elsewhere/a.log], user_files_path: /var/log`,
+		`format: CSV, columns: [{name: a, type: String, default: 'file("/no/such/file")'}]`,
+	} {
+		lint, start := judge(t, fields)
+		require.Empty(t, lint, fields)
+		require.NotEmpty(t, start, fields)
+	}
+}
+
+func TestDurationsTakeDays(t *testing.T) {
+	for text, hours := range map[string]time.Duration{"7d": 168, "1.5d": 36, "1d12h": 36, "2h": 2} {
+		got, err := parseDuration(text)
+		require.NoError(t, err)
+		require.Equal(t, hours*time.Hour, got, text)
 	}
 }
 
 func TestTuningReachesTheEngine(t *testing.T) {
-	conf, err := spec().ParseYAML(fmt.Sprintf(`{paths: [a], poll_max_batch_size: 1, max_block_size: 2, poll_timeout_ms: 3, max_threads: 4,
+	conf, err := Spec().ParseYAML(fmt.Sprintf(`{paths: [a], poll_max_batch_size: 1, max_block_size: 2, poll_timeout_ms: 3, max_threads: 4,
 max_open_files: 5, %s: 6, %s: 7, %s: 8}`, fieldBackoffInit, fieldBackoffMax, fieldBackoffFactor), nil)
 	require.NoError(t, err)
-	s, err := parseSettings(conf)
+	s, err := Parse(conf)
 	require.NoError(t, err)
-	c := s.engine
+	c := s.Engine
 	require.Equal(t, []int{1, 2, 3, 4, 5, 6, 7, 8}, []int{
 		c.TurnRecords, c.BatchRecords, int(c.FillTimeout / time.Millisecond), c.Threads, c.MaxOpenFiles,
 		int(c.Rescan.Init / time.Millisecond), int(c.Rescan.Max / time.Millisecond), int(c.Rescan.Factor),

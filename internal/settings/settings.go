@@ -1,15 +1,13 @@
-package input
+// Package settings describes the input's settings, and holds the one set of
+// rules by which lint, the input's constructor and the commands check them.
+package settings
 
 import (
 	"errors"
 	"fmt"
-	"math"
-	"regexp"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/redpanda-data/benthos/v4/public/bloblang"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
@@ -19,82 +17,26 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
-type settings struct {
-	engine engine.Config
-	replay bool
+// Settings is an input's settings, checked.
+type Settings struct {
+	Engine engine.Config
+	// Replay says that a rejected batch is sent again.
+	Replay bool
+	// RotatedPaths is nil if none are given.
+	RotatedPaths *pattern.Set
 }
 
-// fields reads settings, and collects what is wrong with them.
-type fields struct {
-	conf   *service.ParsedConfig
-	faults []error
-}
-
-func (f *fields) refuse(name, value, allowed string) {
-	f.faults = append(f.faults, fmt.Errorf("%s: %q is not allowed: %s", name, value, allowed))
-}
-
-func get[T any](f *fields, field func(...string) (T, error), name string) T {
-	value, err := field(strings.Split(name, ".")...)
-	f.faults = append(f.faults, err)
-	return value
-}
-
-func (f *fields) text(name string) string {
-	return get(f, f.conf.FieldString, name)
-}
-
-func (f *fields) flag(name string) bool {
-	return get(f, f.conf.FieldBool, name)
-}
-
-func (f *fields) choice(name string) string {
-	value := f.text(name)
-	if !slices.Contains(choices[name], value) {
-		f.refuse(name, value, oneOf(choices[name]))
-	}
-	return value
-}
-
-func (f *fields) path(name string) string {
-	value := f.text(name)
-	if strings.Contains(value, "\x00") {
-		f.refuse(name, value, pathRule)
-	}
-	return value
-}
-
-func (f *fields) count(name string) int {
-	value := get(f, f.conf.FieldInt, name)
-	if value < 0 {
-		f.refuse(name, fmt.Sprint(value), countRule)
-	}
-	return min(value, math.MaxInt32)
-}
-
-func (f *fields) millis(name string) time.Duration {
-	return time.Duration(f.count(name)) * time.Millisecond
-}
-
-func (f *fields) duration(name string) time.Duration {
-	value := f.text(name)
-	d, err := time.ParseDuration(value)
-	if err != nil || d < 0 {
-		f.refuse(name, value, durationRule)
-	}
-	return d
-}
-
-func (f *fields) durationOrOff(name string) time.Duration {
-	if value := f.text(name); value == off || value == "" {
-		return 0
-	}
-	return f.duration(name)
-}
-
-func parseSettings(conf *service.ParsedConfig) (settings, error) {
+// Parse checks a config of Spec. The error names each field at fault, its
+// value and what is allowed.
+func Parse(conf *service.ParsedConfig) (Settings, error) {
 	f := &fields{conf: conf}
-	s := settings{replay: f.flag(fieldReplay), engine: engine.Config{
+	s := f.settings()
+	return s, errors.Join(f.faults...)
+}
+
+func (f *fields) settings() Settings {
+	const needsDir = "it needs metadata_dir, since a change of paths would otherwise start afresh and skip lines"
+	s := Settings{Replay: f.flag(fieldReplay), Engine: engine.Config{
 		Frame:              f.framing(),
 		Format:             f.format(),
 		Blocks:             f.choice(fieldEmit) == "blocks",
@@ -114,17 +56,31 @@ func parseSettings(conf *service.ParsedConfig) (settings, error) {
 		Rescan:             f.backoff(),
 	}}
 	if f.choice(fieldErrorMode) == "stream" {
-		s.engine.BadRecords = engine.Stream
+		s.Engine.BadRecords = engine.Stream
 	}
-	if s.engine.MetadataDir == "" && s.engine.StartAtEnd {
+	if s.Engine.MetadataDir == "" && s.Engine.StartAtEnd {
 		f.refuse(fieldStartPosition, "end", needsDir)
 	}
-	if s.engine.MetadataDir == "" && s.engine.IgnoreOlder > 0 {
+	if s.Engine.MetadataDir == "" && s.Engine.IgnoreOlder > 0 {
 		f.refuse(fieldIgnoreOlder, f.text(fieldIgnoreOlder), needsDir)
 	}
-	var err error
-	s.engine.Paths, err = pattern.Compile(get(f, conf.FieldStringList, fieldPaths), get(f, conf.FieldStringList, fieldExclude), f.path(fieldRoot))
-	return s, errors.Join(append(f.faults, err)...)
+	s.Engine.Paths, s.RotatedPaths = f.selection()
+	return s
+}
+
+func (f *fields) selection() (paths, rotated *pattern.Set) {
+	root := f.path(fieldRoot)
+	if f.linting { // Whether a path lies inside the root depends on symlinks.
+		root = ""
+	}
+	paths, err := pattern.Compile(f.list(fieldPaths), f.list(fieldExclude), root)
+	f.report(err)
+	if globs := f.list(fieldRotatedPaths); len(globs) > 0 {
+		if rotated, err = pattern.Compile(globs, nil, root); err != nil {
+			f.report(errors.New(fieldRotatedPaths + strings.TrimPrefix(err.Error(), fieldPaths)))
+		}
+	}
+	return paths, rotated
 }
 
 func (f *fields) backoff() watch.Backoff {
@@ -133,25 +89,21 @@ func (f *fields) backoff() watch.Backoff {
 		f.refuse(fieldBackoffInit, fmt.Sprint(b.Init.Milliseconds()), fmt.Sprintf("use at most %s, which is %d", fieldBackoffMax, b.Max.Milliseconds()))
 	}
 	if !(b.Factor >= 1) {
-		f.refuse(fieldBackoffFactor, fmt.Sprint(b.Factor), factorRule)
+		f.refuse(fieldBackoffFactor, fmt.Sprint(b.Factor), "use a number of 1 or more")
 	}
 	return b
 }
 
 func (f *fields) framing() (c frame.Config) {
 	c.Container = map[string]frame.Container{"cri": frame.CRI, "docker": frame.Docker, "auto": frame.AnyContainer}[f.choice(fieldContainer)]
-	size, err := humanize.ParseBytes(f.text(fieldMaxRecordSize))
-	if c.MaxSize = int(size); err != nil || size < 1 || size > humanize.GiByte {
-		f.refuse(fieldMaxRecordSize, f.text(fieldMaxRecordSize), sizeRule)
-	}
+	c.MaxSize = f.size(fieldMaxRecordSize)
+	var err error
 	if c.Encoding, err = frame.LookupEncoding(f.text(fieldEncoding)); err != nil {
 		f.refuse(fieldEncoding, f.text(fieldEncoding), err.Error())
 	}
 	if f.conf.Contains(fieldMultiline, fieldStartPattern) {
 		const name = fieldMultiline + "." + fieldStartPattern
-		if c.StartPattern, err = regexp.Compile(f.text(name)); err != nil || f.text(name) == "" {
-			f.refuse(name, f.text(name), regexpRule)
-		}
+		c.StartPattern = f.regexp(name, f.text(name))
 		c.Timeout = f.duration(fieldMultiline + "." + fieldTimeout)
 	}
 	return c
@@ -161,19 +113,19 @@ func (f *fields) format() *format.Format {
 	options := format.Options{Name: f.text(fieldFormat), Delimiter: f.text(fieldDelimiter), Regexp: f.text(fieldRegexp)}
 	if f.conf.Contains(fieldColumns) {
 		for _, conf := range get(f, f.conf.FieldObjectList, fieldColumns) {
-			column := &fields{conf: conf}
+			column := &fields{conf: conf, linting: f.linting}
 			options.Columns = append(options.Columns, format.Column{
 				Name: column.text(fieldName), Type: column.text(fieldType),
 				Default: column.expression(fieldDefault), Materialized: column.expression(fieldMaterialized),
 			})
 			if err := errors.Join(column.faults...); err != nil {
-				f.faults = append(f.faults, fmt.Errorf("%s: %q: %w", fieldColumns, column.text(fieldName), err))
+				f.report(fmt.Errorf("%s: %q: %w", fieldColumns, column.text(fieldName), err))
 				return nil
 			}
 		}
 	}
 	compiled, err := format.Compile(options)
-	f.faults = append(f.faults, err)
+	f.report(err)
 	return compiled
 }
 
@@ -181,8 +133,20 @@ func (f *fields) expression(name string) *format.Expression {
 	if !f.conf.Contains(name) {
 		return nil
 	}
-	executor := get(f, f.conf.FieldBloblang, name)
-	return &format.Expression{Source: f.text(name), Eval: func(row map[string]any) (any, error) {
+	source := f.text(name)
+	if !f.linting {
+		return bound(source, get(f, f.conf.FieldBloblang, name))
+	}
+	// Benthos lints the syntax. What env() or a host's own function gives is unknown here.
+	executor, err := bloblang.GlobalEnvironment().OnlyPure().WithDisabledImports().Parse(source)
+	if err != nil {
+		return &format.Expression{Source: source, Eval: func(map[string]any) (any, error) { return nil, nil }}
+	}
+	return bound(source, executor)
+}
+
+func bound(source string, executor *bloblang.Executor) *format.Expression {
+	return &format.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
 		// Query would give the row itself for a mapping that assigns nothing.
 		var result any
 		err := executor.Overlay(row, &result)

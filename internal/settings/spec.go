@@ -1,6 +1,7 @@
-package input
+package settings
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -36,6 +37,7 @@ const (
 	fieldTimeout        = "timeout"
 	fieldContainer      = "container"
 	fieldCatchUp        = "catch_up_rotated"
+	fieldRotatedPaths   = "rotated_paths"
 	fieldCloseRemoved   = "close_removed_after"
 	fieldMaxOpenFiles   = "max_open_files"
 	fieldTurnRecords    = "poll_max_batch_size"
@@ -69,15 +71,13 @@ Each message has this metadata:
 - ` + "`_error`, `_raw_record`" + `: for a bad record, with ` + "`handle_error_mode: stream`" + `.
 `
 
-func spec() *service.ConfigSpec {
+// Spec describes the settings, and lints them by the rules of Parse.
+func Spec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Local").
 		Summary("Follows log files through rotation, restarts and crashes.").
 		Description(description).
-		Fields(selectionFields()...).
-		Fields(recordFields()...).
-		Fields(deliveryFields()...).
-		Fields(tuningFields()...).
+		Fields(allFields()...).
 		LintRule(lintRule()).
 		Example("Follow JSON logs", "Each line that is one JSON object becomes a message.", `
 input:
@@ -98,6 +98,10 @@ input:
       - { name: _file_id }
       - { name: _offset }
 `)
+}
+
+func allFields() []*service.ConfigField {
+	return slices.Concat(selectionFields(), recordFields(), deliveryFields(), tuningFields())
 }
 
 func listed(names []string) string {
@@ -125,6 +129,8 @@ func selectionFields() []*service.ConfigField {
 			Description("Read to the sizes found at the start, wait for the acks, commit, and end the input."),
 		service.NewBoolField(fieldCatchUp).Default(false).
 			Description("Also read whole generations that were rotated away unseen, oldest first. Without it, a warning names them."),
+		service.NewStringListField(fieldRotatedPaths).Default([]string{}).Advanced().
+			Description("Globs for more places where rotated files lie, such as logrotate's `olddir`. They are searched by content. With `catch_up_rotated`, a file there that belongs to one origin beyond doubt is a missed generation."),
 	}
 }
 
