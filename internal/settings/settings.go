@@ -13,6 +13,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
@@ -129,7 +130,7 @@ func (f *fields) format() *format.Format {
 	return compiled
 }
 
-func (f *fields) expression(name string) *format.Expression {
+func (f *fields) expression(name string) *expression.Expression {
 	if !f.conf.Contains(name) {
 		return nil
 	}
@@ -140,13 +141,13 @@ func (f *fields) expression(name string) *format.Expression {
 	// Benthos lints the syntax. What env() or a host's own function gives is unknown here.
 	executor, err := bloblang.GlobalEnvironment().OnlyPure().WithDisabledImports().Parse(source)
 	if err != nil {
-		return &format.Expression{Source: source, Eval: func(map[string]any) (any, error) { return nil, nil }}
+		return &expression.Expression{Source: source, Eval: func(map[string]any) (any, error) { return nil, nil }}
 	}
 	return bound(source, executor)
 }
 
-func bound(source string, executor *bloblang.Executor) *format.Expression {
-	return &format.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
+func bound(source string, executor *bloblang.Executor) *expression.Expression {
+	return &expression.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
 		// Query would give the row itself for a mapping that assigns nothing.
 		var result any
 		err := executor.Overlay(row, &result)

@@ -75,7 +75,7 @@ func TestLintAndStartNameFieldValueAndWhatIsAllowed(t *testing.T) {
 		`columns: [{name: a, type: Bool}, {name: b, type: Bool}]`:        "columns|LineAsString|has one",
 		csv + `[{name: at, type: "DateTime('Mars/X')"}]`:                 `columns|"at"|Mars/X|IANA`,
 		csv + `[{name: a, type: UInt8, default: "300"}]`:                 "columns|300|255",
-		csv + `[{name: a, type: "Decimal(9)"}]`:                          "columns|Decimal(9)|UInt8",
+		csv + `[{name: a, type: "Decimal(9)x"}]`:                         `columns|"a"|Decimal(9)x|UInt8`,
 		csv + `[{name: a, type: "Array(Bool"}]`:                          "columns|Array(Bool",
 		csv + `[{name: a}]`:                                              "columns|needs a type|_offset",
 		csv + `[{name: a, type: Bool}, {name: a, type: Bool}]`:           "columns|twice",

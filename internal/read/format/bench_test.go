@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 )
 
 // BenchmarkFormats gives the time and the allocations of one record.
@@ -15,7 +17,7 @@ func BenchmarkFormats(b *testing.B) {
 		csv     = "1700000000,info,200,/api/v1/items/123456," + message
 		tsv     = "1700000000\tinfo\t200\t/api/v1/items/123456\t" + message
 	)
-	copyLevel := &Expression{Source: "this.level", Eval: func(row map[string]any) (any, error) { return row["level"], nil }}
+	copyLevel := &expression.Expression{Source: "this.level", Eval: func(row map[string]any) (any, error) { return row["level"], nil }}
 	for _, c := range []struct {
 		name         string
 		options      Options

@@ -2,130 +2,239 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/timestamp"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 // Column is one entry of the columns setting.
 type Column struct {
-	Name, Type            string
-	Default, Materialized *Expression
-}
-
-// VirtualNames are the columns that take their value from a record's Origin.
-var VirtualNames = []string{"_filename", "_offset", "_path", "_file_id", "_container_stream", "_container_time"}
-
-func appendVirtual(dst []byte, name string, o *Origin) []byte {
-	switch name {
-	case "_offset":
-		return strconv.AppendInt(dst, o.Offset, 10)
-	case "_filename":
-		return jsonscan.AppendString(dst, []byte(o.Filename))
-	case "_path":
-		return jsonscan.AppendString(dst, []byte(o.Path))
-	case "_file_id":
-		return jsonscan.AppendString(dst, []byte(o.FileID))
-	case "_container_stream":
-		return jsonscan.AppendString(dst, []byte(o.Stream))
-	}
-	return jsonscan.AppendString(dst, o.Time)
+	Name, Type string
+	// Field is what the column takes, if that is not its Name.
+	Field, Layout         string
+	Default, Materialized *expression.Expression
 }
 
 type column struct {
-	name string
+	Column
 	// key is the JSON before the value: `{"name":` or `,"name":`.
-	key        []byte
-	kind       *columnType // nil if virtual
-	takesField bool
-	input      int // its place among those that do
+	key           []byte
+	kind          *value.Type // nil if the column is virtual and has no type
+	withoutLayout *value.Type // nil unless kind has one
+	virtual       int
+	input         int // the field that it takes, or -1
 	// fallback is the JSON for a missing field, unless expression computes it.
 	fallback   []byte
-	expression *Expression
+	expression *expression.Expression
 	uses       []int // the columns that expression may read
+}
+
+// input is a field that one column or more take.
+type input struct {
+	name string
+	key  []byte // `"name":`
 }
 
 // table is compiled columns.
 type table struct {
 	columns  []column
-	inputs   []int // the columns that take a field
-	computed []int // those with an expression, each after what it reads
+	inputs   []input
+	computed []int // the columns with an expression, each after what it reads
 	byName   map[string]int
+	parents  [][]byte // a and a.b, for an input a.b.c
 }
 
-func compileTable(specs []Column) (*table, error) {
+func compileTable(o *Options) (*table, error) {
 	t := &table{byName: map[string]int{}}
-	for i, spec := range specs {
-		c, err := compileColumn(spec)
+	var names []string
+	for _, spec := range o.Columns {
+		if slices.Contains(names, spec.Name) {
+			return nil, fmt.Errorf("%q is given twice: each name is allowed once", spec.Name)
+		}
+		names = append(names, spec.Name)
+	}
+	for _, spec := range o.Columns {
+		c, err := compileColumn(spec, o)
+		if err == nil {
+			err = c.setExpression(names)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", spec.Name, err)
 		}
-		if slices.ContainsFunc(t.columns, func(other column) bool { return other.name == c.name }) {
-			return nil, fmt.Errorf("%q is given twice: each name is allowed once", spec.Name)
+		if c.virtual == notVirtual && c.Materialized == nil {
+			c.input = t.addInput(cmp.Or(c.Field, c.Name))
 		}
-		if i == 0 {
-			c.key[0] = '{'
-		}
-		c.input = len(t.inputs)
-		if t.columns = append(t.columns, c); c.takesField {
-			t.inputs, t.byName[c.name] = append(t.inputs, i), i
-		}
+		t.columns = append(t.columns, c)
 	}
+	t.columns[0].key[0] = '{'
 	t.orderExpressions()
 	return t, nil
 }
 
-func compileColumn(spec Column) (c column, err error) {
-	c = column{name: spec.Name, key: append(jsonscan.AppendString([]byte(","), []byte(spec.Name)), ':')}
+func compileColumn(spec Column, o *Options) (c column, err error) {
+	c = column{Column: spec, input: -1, key: append(jsonscan.AppendString([]byte(","), []byte(spec.Name)), ':')}
+	virtuals := slices.Concat(VirtualNames, o.Path.Names())
+	c.virtual = slices.Index(virtuals, spec.Field)
+	if spec.Type == "" { // With a type, a column named _offset takes a field of that name.
+		c.virtual = slices.Index(virtuals, cmp.Or(spec.Field, spec.Name))
+	}
 	switch {
 	case spec.Name == "":
 		return c, errors.New("a column needs a name")
 	case spec.Default != nil && spec.Materialized != nil:
 		return c, errors.New("only one of default and materialized is allowed")
-	case spec.Type == "" && slices.Contains(VirtualNames, spec.Name) && spec.Default == nil && spec.Materialized == nil:
+	case spec.Field != "" && spec.Materialized != nil:
+		return c, errors.New("only one of field and materialized is allowed")
+	case spec.Type == "" && c.virtual != notVirtual && spec.Default == nil && spec.Materialized == nil && spec.Layout == "":
 		return c, nil
 	case spec.Type == "":
-		return c, fmt.Errorf("it needs a type; only %s go without, and without an expression", strings.Join(VirtualNames, ", "))
+		return c, fmt.Errorf("it needs a type; only %s and the groups of path_regexp go without, and without an expression or layout", strings.Join(VirtualNames, ", "))
 	}
-	if c.kind, err = parseType(spec.Type); err != nil {
+	times := value.Options{Zone: o.Zone}
+	if spec.Layout != "" {
+		if times.Layout, err = timestamp.CompileLayout(spec.Layout); err != nil {
+			return c, fmt.Errorf("layout %q is not allowed: %w", spec.Layout, err)
+		}
+	}
+	if c.kind, err = value.Parse(spec.Type, times); err != nil {
 		return c, fmt.Errorf("type %q is not allowed: %w", spec.Type, err)
 	}
-	c.takesField, c.fallback = spec.Materialized == nil, c.kind.zero
-	if c.expression = spec.Default; !c.takesField {
-		c.expression = spec.Materialized
-	}
-	if c.expression != nil && c.expression.isConstant() {
-		c.fallback, err = c.compute(nil, nil)
-		c.expression = nil
+	if c.fallback = c.kind.Zero; spec.Layout != "" {
+		c.withoutLayout, err = value.Parse(spec.Type, value.Options{Zone: o.Zone})
 	}
 	return c, err
 }
 
-// find returns the column that takes the field of this name, or -1. Fields
-// mostly come in the columns' order, so the input at hint is tried first.
-func (t *table) find(name []byte, hint int) int {
-	if hint < len(t.inputs) && t.columns[t.inputs[hint]].name == string(name) {
-		return t.inputs[hint]
+// setting names the one that holds the column's expression.
+func (c *column) setting() string {
+	if c.Materialized != nil {
+		return "materialized"
 	}
-	if i, ok := t.byName[string(name)]; ok {
+	return "default"
+}
+
+func (c *column) setExpression(columns []string) error {
+	e := cmp.Or(c.Default, c.Materialized)
+	if c.expression = e; e == nil {
+		return nil
+	}
+	if err := e.CheckNames(columns); err != nil {
+		return fmt.Errorf("%s %q is not allowed: %w", c.setting(), e.Source, err)
+	}
+	if !e.IsConstant() {
+		return nil
+	}
+	// One that fails, such as env("ID").not_null(), makes bad records like any other.
+	result, err := e.Field(nil, c.kind)
+	if err != nil {
+		return nil
+	}
+	c.expression = nil
+	c.fallback, err = c.appendResult(nil, result, time.Now().Unix())
+	return err
+}
+
+func (t *table) addInput(name string) int {
+	if i, ok := t.byName[name]; ok {
 		return i
 	}
-	for _, i := range t.inputs {
-		if bytes.EqualFold(name, []byte(t.columns[i].name)) {
-			return i
+	for i := range len(name) {
+		if name[i] == '.' && !t.isParent([]byte(name[:i])) {
+			t.parents = append(t.parents, []byte(name[:i]))
 		}
 	}
-	return -1
+	t.byName[name] = len(t.inputs)
+	t.inputs = append(t.inputs, input{name, append(jsonscan.AppendString(nil, []byte(name)), ':')})
+	return len(t.inputs) - 1
+}
+
+func (t *table) isParent(name []byte) bool {
+	return slices.ContainsFunc(t.parents, func(parent []byte) bool { return bytes.EqualFold(parent, name) })
+}
+
+// orderExpressions puts each expression after those that it names, and
+// otherwise defaults before materialized columns, each in the order given.
+func (t *table) orderExpressions() {
+	placed := make([]bool, len(t.columns))
+	var place func(i int)
+	place = func(i int) {
+		c := &t.columns[i]
+		if placed[i] || c.expression == nil {
+			return
+		}
+		placed[i] = true
+		names, whole := c.expression.References()
+		for j := range t.columns {
+			name := t.columns[j].Name
+			// Bloblang also takes a bare name, so any mention counts as a use.
+			mentioned := c.expression.Mentions(name)
+			if slices.Contains(names, name) || mentioned && !t.columns[j].expression.Mentions(c.Name) {
+				place(j)
+			}
+			if j != i && (whole || mentioned) {
+				c.uses = append(c.uses, j)
+			}
+		}
+		t.computed = append(t.computed, i)
+	}
+	for i := range t.columns {
+		if t.columns[i].Materialized == nil {
+			place(i)
+		}
+	}
+	for i := range t.columns {
+		place(i)
+	}
+}
+
+// distance says how far a field's name is from that of its input. Of two
+// fields for one input, the nearer wins.
+type distance uint8
+
+const (
+	exact distance = iota
+	otherCase
+	nested // for each object that it lies in
+)
+
+// find returns the input of this name, or -1. Fields mostly come in the
+// columns' order, so the one at hint is tried first.
+func (t *table) find(name []byte, hint int) (int, distance) {
+	if hint < len(t.inputs) && t.inputs[hint].name == string(name) {
+		return hint, exact
+	}
+	if i, ok := t.byName[string(name)]; ok {
+		return i, exact
+	}
+	for i := range t.inputs {
+		if bytes.EqualFold(name, []byte(t.inputs[i].name)) {
+			return i, otherCase
+		}
+	}
+	return -1, exact
+}
+
+// takes reports whether a column takes the field of this name. t may be nil.
+func (t *table) takes(name []byte) bool {
+	if t == nil {
+		return false
+	}
+	i, _ := t.find(name, 0)
+	return i >= 0
 }
 
 func (t *table) inputNames() string {
 	names := make([]string, len(t.inputs))
-	for n, i := range t.inputs {
-		names[n] = t.columns[i].name
+	for i := range t.inputs {
+		names[i] = t.inputs[i].name
 	}
 	return strings.Join(names, ", ")
 }

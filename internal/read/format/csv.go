@@ -6,6 +6,7 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 // nullText is how ClickHouse's text formats write NULL.
@@ -26,7 +27,7 @@ func (p *Parser) skipPadding(rest []byte) []byte {
 // dropped, and a quote is special only at a field's start.
 func (p *Parser) splitCSV(rest []byte) (err error) {
 	for {
-		f := field{Kind: text}
+		f := field{Kind: value.Text}
 		if rest = p.skipPadding(rest); len(rest) > 0 && rest[0] == '"' {
 			if f.Text, rest, err = p.quotedCSV(rest); err != nil {
 				return err
@@ -40,7 +41,7 @@ func (p *Parser) splitCSV(rest []byte) (err error) {
 				f.Text = f.Text[:end-1]
 			}
 			if len(f.Text) == 0 {
-				f.Kind = empty
+				f.Kind = value.Empty
 			} else if string(f.Text) == nullText {
 				f.Kind = jsonscan.Null
 			}
@@ -53,23 +54,31 @@ func (p *Parser) splitCSV(rest []byte) (err error) {
 }
 
 // quotedCSV reads the field in quotes that begins data, up to the next delimiter.
-func (p *Parser) quotedCSV(data []byte) (value, rest []byte, err error) {
+func (p *Parser) quotedCSV(data []byte) (text, rest []byte, err error) {
 	unquoted := p.scratch
 	for rest = data[1:]; ; {
 		end := bytes.IndexByte(rest, '"')
 		if end < 0 {
 			return nil, nil, fmt.Errorf("field %d, %s, has no closing quote; if fields hold line breaks, set multiline", len(p.fields)+1, quote.Text(data))
 		}
-		if value, rest = rest[:end], rest[end+1:]; len(rest) == 0 || rest[0] != '"' {
+		if text, rest = rest[:end], rest[end+1:]; len(rest) == 0 || rest[0] != '"' {
 			break
 		}
-		unquoted, rest = append(append(unquoted, value...), '"'), rest[1:]
+		unquoted, rest = append(append(unquoted, text...), '"'), rest[1:]
 	}
 	if len(unquoted) > len(p.scratch) {
-		value = p.keep(append(unquoted, value...))
+		text = p.keep(append(unquoted, text...))
 	}
 	if rest = p.skipPadding(rest); len(rest) > 0 && rest[0] != p.delimiter {
 		return nil, nil, fmt.Errorf("field %d has %s after its closing quote, where %q should be", len(p.fields)+1, quote.Text(rest), p.delimiter)
 	}
-	return value, rest, nil
+	return text, rest, nil
+}
+
+// delimiterAdvice is for a row of the wrong number of fields.
+func (p *Parser) delimiterAdvice() string {
+	if p.syntax.family == commaSeparated && len(p.fields) == 1 {
+		return "; for another delimiter, set format_csv_delimiter"
+	}
+	return ""
 }

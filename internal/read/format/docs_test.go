@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 func TestSamplesInTheDocsAreTrue(t *testing.T) {
@@ -16,7 +18,7 @@ func TestSamplesInTheDocsAreTrue(t *testing.T) {
 	require.Greater(t, len(samples), len(syntaxes)+10)
 	for _, sample := range samples {
 		o, want := Options{Name: sample[1]}, sample[3]
-		if _, err := parseType(sample[1]); err == nil {
+		if _, err := value.Parse(sample[1], value.Options{}); err == nil {
 			o, want = Options{Name: "TSV", Columns: []Column{{Name: "a", Type: sample[1]}}}, `{"a":`+want+`}`
 		} else if o.Name == "Regexp" {
 			o.Regexp = `(?P<a>\d+) (?P<b>.*)`

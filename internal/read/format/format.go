@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -16,7 +17,21 @@ type Options struct {
 	Columns []Column
 	// Delimiter is for CSV. If it is "", a header decides, or it is a comma.
 	Delimiter string
-	Regexp    string
+	// AnyFieldCount lets a CSV row have more or fewer fields than there are columns.
+	AnyFieldCount bool
+	Regexp        string
+	// Zone is that of times that name none. If it is nil, that is UTC.
+	Zone *time.Location
+	Path *PathPattern
+	// A record is left out if it matches an Exclude, or if there are Includes and it matches none.
+	Include, Exclude []Matcher
+	// OneLine takes the line breaks out of JSON records, for blocks.
+	OneLine bool
+}
+
+// Matcher is a compiled regular expression.
+type Matcher interface {
+	Match(text []byte) bool
 }
 
 // layout is where the names of a format's fields come from.
@@ -28,28 +43,47 @@ const (
 	fromRecord
 )
 
+// family is what kind of text a format's records are.
+type family int
+
+const (
+	otherText family = iota
+	wholeLine
+	jsonObject
+	jsonArray
+	commaSeparated
+	tabSeparated
+)
+
 type syntax struct {
 	names  []string // the first is canonical
+	family family
 	layout layout
 	split  func(*Parser, []byte) error
 }
 
 var (
-	lineSyntax   = &syntax{[]string{"LineAsString", "RawBLOB", "JSONAsString"}, positional, (*Parser).splitLine}
-	objectSyntax = &syntax{[]string{"JSONEachRow", "JSONLines", "NDJSON"}, fromRecord, (*Parser).splitObject}
-	arraySyntax  = &syntax{[]string{"JSONCompactEachRow"}, positional, (*Parser).splitArray}
-	csvSyntax    = &syntax{[]string{"CSV"}, positional, (*Parser).splitCSV}
-	namedCSV     = &syntax{[]string{"CSVWithNames"}, fromHeader, (*Parser).splitCSV}
-	regexpSyntax = &syntax{[]string{"Regexp"}, positional, (*Parser).splitRegexp}
+	jsonLineSyntax = &syntax{[]string{"JSONAsString"}, wholeLine, positional, (*Parser).splitLine}
+	regexpSyntax   = &syntax{[]string{"Regexp"}, otherText, positional, (*Parser).splitRegexp}
+	w3cSyntax      = &syntax{[]string{"W3C"}, otherText, fromHeader, (*Parser).splitW3C}
 
 	syntaxes = []*syntax{
-		lineSyntax, objectSyntax, arraySyntax, csvSyntax, namedCSV,
-		{[]string{"TSV", "TabSeparated"}, positional, (*Parser).splitTSV},
-		{[]string{"TSVRaw", "TabSeparatedRaw"}, positional, (*Parser).splitRawTSV},
-		{[]string{"TSVWithNames", "TabSeparatedWithNames"}, fromHeader, (*Parser).splitTSV},
-		{[]string{"TSKV"}, fromRecord, (*Parser).splitTSKV},
-		{[]string{"Logfmt"}, fromRecord, (*Parser).splitLogfmt},
-		regexpSyntax,
+		{[]string{"LineAsString", "RawBLOB"}, wholeLine, positional, (*Parser).splitLine},
+		jsonLineSyntax,
+		{[]string{"JSONEachRow", "JSONLines", "JSONL", "NDJSON"}, jsonObject, fromRecord, (*Parser).splitObject},
+		{[]string{"JSONStringsEachRow"}, jsonObject, fromRecord, (*Parser).splitStringObject},
+		{[]string{"JSONCompactEachRow"}, jsonArray, positional, (*Parser).splitArray},
+		{[]string{"JSONCompactStringsEachRow"}, jsonArray, positional, (*Parser).splitStringArray},
+		{[]string{"CSV"}, commaSeparated, positional, (*Parser).splitCSV},
+		{[]string{"CSVWithNames"}, commaSeparated, fromHeader, (*Parser).splitCSV},
+		{[]string{"TSV", "TabSeparated"}, tabSeparated, positional, (*Parser).splitTSV},
+		{[]string{"TSVRaw", "TabSeparatedRaw", "Raw"}, tabSeparated, positional, (*Parser).splitRawTSV},
+		{[]string{"TSVWithNames", "TabSeparatedWithNames"}, tabSeparated, fromHeader, (*Parser).splitTSV},
+		{[]string{"TSVRawWithNames", "TabSeparatedRawWithNames", "RawWithNames"}, tabSeparated, fromHeader, (*Parser).splitRawTSV},
+		{[]string{"TSKV"}, otherText, fromRecord, (*Parser).splitTSKV},
+		{[]string{"Logfmt"}, otherText, fromRecord, (*Parser).splitLogfmt},
+		{[]string{"Values"}, otherText, positional, (*Parser).splitValues},
+		w3cSyntax, regexpSyntax,
 	}
 )
 
@@ -61,15 +95,17 @@ func Names() (names []string) {
 	return names
 }
 
-// DelimiterRule says which CSV delimiters are allowed.
-const DelimiterRule = "use one ASCII character other than a quote or a line end"
-
 // Format is compiled Options. It is safe for concurrent use.
 type Format struct {
-	syntax    *syntax
-	table     *table // nil without columns
-	delimiter byte
-	pattern   *pattern
+	syntax           *syntax
+	table            *table // nil without columns
+	delimiter        byte
+	anyCount         bool
+	pattern          *pattern
+	path             *PathPattern
+	include, exclude []Matcher
+	oneLine          bool
+	survey           *Survey
 }
 
 // Compile checks the options. An error names the setting at fault.
@@ -80,18 +116,17 @@ func Compile(o Options) (f *Format, err error) {
 	if i < 0 {
 		return nil, fmt.Errorf("format: %q is not allowed: use one of %s", o.Name, strings.Join(Names(), ", "))
 	}
-	f = &Format{syntax: syntaxes[i]}
+	f = &Format{syntax: syntaxes[i], path: o.Path, include: o.Include, exclude: o.Exclude}
+	f.anyCount = o.AnyFieldCount && f.syntax.family == commaSeparated
+	f.oneLine = o.OneLine && (f.syntax.family == jsonObject || f.syntax == jsonLineSyntax)
 	if o.Delimiter != "" {
 		if f.delimiter = o.Delimiter[0]; !isDelimiter(o.Delimiter) {
-			return nil, fmt.Errorf("format_csv_delimiter: %q is not allowed: %s", o.Delimiter, DelimiterRule)
+			return nil, fmt.Errorf("format_csv_delimiter: %q is not allowed: use one ASCII character other than a quote or a line end", o.Delimiter)
 		}
 	}
 	if len(o.Columns) > 0 {
-		if f.table, err = compileTable(o.Columns); err != nil {
+		if f.table, err = compileTable(&o); err != nil {
 			return nil, fmt.Errorf("columns: %w", err)
-		}
-		if n := len(f.table.inputs); f.syntax == lineSyntax && n != 1 {
-			return nil, fmt.Errorf("columns: %d take a field, and format %s has one: set format, or keep one such column", n, o.Name)
 		}
 	}
 	switch {
@@ -102,21 +137,57 @@ func Compile(o Options) (f *Format, err error) {
 	case o.Regexp != "":
 		return nil, fmt.Errorf("format_regexp: %q is not allowed with format %s: use format Regexp", o.Regexp, o.Name)
 	}
+	if f.table != nil && f.syntax.layout == positional && (f.pattern == nil || f.pattern.groups == nil) {
+		return f, f.checkPositions(o.Name)
+	}
 	return f, nil
+}
+
+// checkPositions is for a format whose fields have no names.
+func (f *Format) checkPositions(name string) error {
+	t := f.table
+	for _, c := range t.columns {
+		// Someone who writes `field: 3` would otherwise get the next field, whichever that is.
+		if c.input >= 0 && c.Field != "" && !slices.ContainsFunc(t.columns, func(other column) bool { return other.Name == c.Field }) {
+			return fmt.Errorf("columns: %q: field %q is not allowed: the fields of %s go by position, so name another column or a virtual one", c.Name, c.Field, name)
+		}
+	}
+	if n := len(t.inputs); f.syntax.family == wholeLine && n != 1 {
+		return fmt.Errorf("columns: %d take a field, and format %s has one: set format, or keep one such column", n, name)
+	}
+	return nil
 }
 
 func isDelimiter(text string) bool {
 	return len(text) == 1 && text[0] < utf8.RuneSelf && !strings.ContainsAny(text, "\"\r\n\x00")
 }
 
-// Verbatim reports whether a good record's body is the record itself.
-func (f *Format) Verbatim() bool {
-	return f.table == nil && (f.syntax == lineSyntax || f.syntax == objectSyntax)
+// Unfillable returns the columns that no group of format_regexp and no expression can fill.
+func (f *Format) Unfillable() (names []string) {
+	if f.table == nil || f.pattern == nil || f.pattern.groups == nil {
+		return nil
+	}
+	for _, c := range f.table.columns {
+		if c.input >= 0 && c.Default == nil && f.pattern.groups.fieldOf[c.input] < 0 {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
-// AcceptsAll reports whether no record can be bad or blank.
+// Verbatim reports whether a good record's body is the record itself.
+func (f *Format) Verbatim() bool {
+	return f.table == nil && !f.oneLine && (f.syntax.family == wholeLine || f.syntax.family == jsonObject)
+}
+
+// AcceptsAll reports whether no record can be bad, blank or left out.
 func (f *Format) AcceptsAll() bool {
-	return f.table == nil && f.syntax == lineSyntax
+	return f.Verbatim() && f.syntax.family == wholeLine && !f.screens()
+}
+
+// screens reports whether anything looks at whole records.
+func (f *Format) screens() bool {
+	return len(f.include) > 0 || len(f.exclude) > 0 || f.survey != nil
 }
 
 // Overhead estimates how many bytes a body has beyond its record's. It is
@@ -128,7 +199,7 @@ func (f *Format) Overhead(header *Header) (n int) {
 		for i := range f.table.columns {
 			n += len(f.table.columns[i].key) + max(len(f.table.columns[i].fallback), longestValue)
 		}
-	case !header.Complete():
+	case !header.Complete() || header != nil && errors.Is(header.err, errNoDirective):
 		return -1
 	case header != nil:
 		return header.size
@@ -136,5 +207,9 @@ func (f *Format) Overhead(header *Header) (n int) {
 	return n
 }
 
-// ErrBlank marks a record that holds nothing, and so is neither a row nor bad.
-var ErrBlank = errors.New("blank record")
+var (
+	// ErrBlank marks a record that holds no data, and so is neither a row nor bad.
+	ErrBlank = errors.New("blank record")
+	// ErrFiltered marks a record that include_lines or exclude_lines leaves out. It is also an ErrBlank.
+	ErrFiltered = fmt.Errorf("filtered, so a %w", ErrBlank)
+)

@@ -3,17 +3,22 @@ package format
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 )
 
-// columns reads "a UInt8; b String".
+// columns reads "a UInt8; b String from field".
 func columns(list string) (all []Column) {
 	for spec := range strings.SplitSeq(list, "; ") {
+		spec, from, _ := strings.Cut(spec, " from ")
 		if name, kind, _ := strings.Cut(spec, " "); name != "" {
-			all = append(all, Column{Name: name, Type: kind})
+			all = append(all, Column{Name: name, Type: kind, Field: from})
 		}
 	}
 	return all
@@ -29,7 +34,7 @@ func parse(t require.TestingT, o Options, lines ...string) (results []string) {
 	}
 	p := f.NewParser(header)
 	for _, line := range lines {
-		body, err := p.Append([]byte("kept"), []byte(line), &Origin{Filename: "a.log", Offset: 7})
+		body, err := p.Append([]byte("kept"), []byte(line), &Origin{Filename: "a.log", Path: "/log/shop/a.log", Offset: 7, Modified: 1704067300})
 		switch {
 		case err == nil:
 			results = append(results, strings.TrimPrefix(string(body), "kept"))
@@ -62,7 +67,41 @@ func TestFormats(t *testing.T) {
 		{"JSONEachRow", "", `[1]`, "!expected an object"},
 		{"JSONEachRow", "", `{"a":01}`, "!invalid JSON at byte 5"},
 		{"JSONEachRow", ab, `{"B":[1, {}],"x":{"a":2},"\u0061":+07}`, `{"a":7,"b":"[1, {}]"}`},
-		{"JSONEachRow", ab, `{"a":1,"A":2}`, `!column "a" is given twice`},
+		{"JSONEachRow", ab, `{"a":1,"a":2}`, `!column "a" is given twice`},
+		{"JSONEachRow", "ab UInt8", `{"Ab":1,"AB":2}`, `!column "ab" is given twice`},
+		{"JSONEachRow", "ab UInt8", `{"Ab":1,"AB":2,"ab":3,"aB":4}`, `{"ab":3}`},
+		{"JSONL", "a.b.c UInt8; a String; n UInt8 from a.x", `{"a":{"b":{"c":1},"X":2}}`, `{"a.b.c":1,"a":"{\"b\":{\"c\":1},\"X\":2}","n":2}`},
+		{"JSONL", "a.b UInt8", `{"a":{"b":1},"a.b":2}`, `{"a.b":2}`},
+		{"JSONL", "a.b.c UInt8; x.y UInt8", `{"a.b":{"c":1},"x":[{"y":2}]}`, `{"a.b.c":1,"x.y":0}`},
+		{"JSONL", "at DateTime; day Date from at", `{"at":"Dec 31 23:59:58"}`, `{"at":"2023-12-31T23:59:58Z","day":"2023-12-31"}`},
+		{"JSONL", "file from _filename; at String from _offset; _path String", `{"_path":"own"}`, `{"file":"a.log","at":"7","_path":"own"}`},
+		{"JSONL", "f Float64; n Nullable(Int8); s String", `{"f":NaN,"n":-Infinity,"s":"\xC3\xA9\x22\ud83d\n"}`, `{"f":null,"n":null,"s":"é\"�\n"}`},
+		{"JSONL", "", `{"f":NaN}`, "!expected a value"},
+		{"JSONL", "f FixedString(2)", `{"f":12}`, "!at most 2 bytes"},
+		{"JSONL", "t Tuple(a UInt8)", `{"t":"(1)"}`, "!an object"},
+		{"JSONStringsEachRow", "a Nullable(Bool); b Array(Int8); c Bool", `{"a":"ᴺᵁᴸᴸ","b":"[1]","c":"true"}`, `{"a":null,"b":[1],"c":true}`},
+		{"JSONStringsEachRow", ab, `{"a":1}`, "!is no string"},
+		{"JSONCompactStringsEachRow", ab, `["1", "x"]`, `{"a":1,"b":"x"}`},
+		{"Values", ab, `( DEFAULT , 'a''b\n, (c)' ),`, `{"a":0,"b":"a'b\n, (c)"}`},
+		{"Values", "", `(1,null,[2]);`, `["1",null,"[2]"]`},
+		{"Values", ab, `(1,'x'),(2,'y')`, "!not one row"},
+		{"Values", ab, `(1+1,'x')`, "!not one row"},
+		{"TSV", "a UInt8; b Nullable(UInt8); c Nullable(Date); d Nullable(String); e String; f Enum('x', '-'); g Enum('x')", "-\t\t-\t\t-\t-\t-",
+			`{"a":0,"b":null,"c":null,"d":"","e":"-","f":"-","g":"x"}`},
+		{"TSV", "a Date", "01/02/2024", "!set the column's layout"},
+		{"CSV", ab, "1;x", "!set format_csv_delimiter"},
+		{"Logfmt", "", `a='disk full' b='it's \'so\'' c=it's d=''`, `{"a":"disk full","b":"it's 'so'","c":"it's","d":""}`},
+		{"Logfmt", "", `a='disk full`, "!no closing quote"},
+		{"Logfmt", "", "\x1b[36ma\x1b[0m=1", "!set strip_ansi"},
+		{"CSVWithNames", ab, "# \"a\",b,\n\ufeff# \"a\",b,\n1,x", `{"a":1,"b":"x"}`},
+		{"CSVWithNames", "", "#,name\n1,x", `{"#":"1","name":"x"}`},
+		{"CSVWithNames", "#id UInt8", "#id,name\n1,x", `{"#id":1}`},
+		{"CSVWithNames", ab, "A,a,b\n1,2,x", `{"a":2,"b":"x"}`},
+		{"CSVWithNames", "", "sep=;\na;b\nsep=;\na;b\n1;2", `{"a":"1","b":"2"}`},
+		{"W3C", "", "#Fields: x\n#Date: today\n#Fields: a b c \n1  \"x \"\"y\"\"\" \"z ", `{"a":"1","b":"x \"y\"","c":"\"z"}`},
+		{"W3C", ab, "#Fields: b a\nx y\t-", `{"a":0,"b":"x y"}`},
+		{"W3C", "", "1 2", "!no #Fields: line"},
+		{"W3C", "", "#Fields: a\n1 2", "!has 2 fields"},
 		{"JSONEachRow", "a UInt8; A UInt8", `{"A":2,"a":1}`, `{"a":1,"A":2}`},
 		{"JSONEachRow", ab, `{"a":256}`, `!column "a": "256" is not a valid UInt8: expected a whole number from 0 to 255`},
 		{"JSONCompactEachRow", "", `[ 1, "a \" b", {"k": null} ]`, `[1,"a \" b",{"k":null}]`},
@@ -113,6 +152,60 @@ func TestRegexp(t *testing.T) {
 	}
 }
 
+func TestJoinedRecords(t *testing.T) {
+	require.Equal(t, []string{`["1","a\nb\n"]`}, parse(t, Options{Name: "CSV"}, "1,\"a\nb\n\"\n\n"))
+	const joined = "{\n \"a\": \"b c\"\n}"
+	for _, name := range []string{"JSONEachRow", "JSONAsString"} {
+		require.Equal(t, []string{`{"a":"b c"}`, `{"a": 1}`}, parse(t, Options{Name: name, OneLine: true}, joined, `{"a": 1}`))
+		require.Equal(t, []string{joined}, parse(t, Options{Name: name}, joined))
+	}
+}
+
+func TestAnyFieldCount(t *testing.T) {
+	o := Options{Name: "CSV", Columns: columns("a UInt8; b String"), AnyFieldCount: true}
+	require.Equal(t, []string{`{"a":1,"b":""}`, `{"a":2,"b":"x"}`}, parse(t, o, "1", "2,x,y"))
+}
+
+func TestFiltersSpareTheHeader(t *testing.T) {
+	o := Options{Name: "CSVWithNames", Include: []Matcher{regexp.MustCompile("^E"), regexp.MustCompile("^W")}, Exclude: []Matcher{regexp.MustCompile("health")}}
+	require.Equal(t, []string{`{"l":"E","m":"a"}`, `{"l":"W","m":"c"}`}, parse(t, o, "l,m", "E,a", "I,b", "E,health", "W,c", `I,"bad`))
+}
+
+func TestZoneAndLayout(t *testing.T) {
+	tokyo, err := time.LoadLocation("Asia/Tokyo")
+	require.NoError(t, err)
+	o := Options{Name: "JSONEachRow", Zone: tokyo, Columns: columns("t DateTime; own DateTime('UTC') from t; day Date from t")}
+	require.Equal(t, []string{`{"t":"2024-01-01T15:30:00Z","own":"2024-01-02T00:30:00Z","day":"2024-01-02"}`}, parse(t, o, `{"t":"2024-01-02 00:30:00"}`))
+
+	now := &expression.Expression{Source: "now()", Eval: func(map[string]any) (any, error) { return time.Unix(0, 0), nil }}
+	o.Columns = []Column{{Name: "t", Type: "DateTime", Layout: "%d%m%Y", Default: now}}
+	require.Equal(t, []string{`{"t":"2024-11-24T15:00:00Z"}`, `{"t":"1970-01-01T00:00:00Z"}`}, parse(t, o, `{"t":25112024}`, `{}`))
+}
+
+func TestPathGroups(t *testing.T) {
+	path, err := CompilePath(`/(?P<service>[^/]+)/(?:(?P<n>\d+)|[^/]+)$`)
+	require.NoError(t, err)
+	o := Options{Name: "LineAsString", Path: path, Columns: columns("line String; service; n; number Nullable(UInt8) from n")}
+	require.Equal(t, []string{`{"line":"x","service":"shop","n":"","number":null}`}, parse(t, o, "x"))
+	require.Equal(t, []string{"", ""}, path.Values("unmatched"))
+	for source, want := range map[string]string{"(": "missing closing )", "(a)": "name its groups", "(?P<_path>a)": "another name"} {
+		_, err := CompilePath(source)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestColumnsThatNothingFills(t *testing.T) {
+	f, err := Compile(Options{Name: "Regexp", Regexp: `(?P<a>\d)(?P<b>x)?`, Columns: columns("a UInt8; b String; c String; _offset")})
+	require.NoError(t, err)
+	require.Equal(t, []string{"c"}, f.Unfillable())
+	survey := f.Survey(regexp.MustCompile("^2"))
+	require.Empty(t, survey.Unfilled())
+	_, err = f.NewParser(nil).Append(nil, []byte("1"), &Origin{})
+	require.NoError(t, err)
+	require.Equal(t, columns("b String; c String"), survey.Unfilled())
+	require.False(t, survey.Started())
+}
+
 func TestWrongOptions(t *testing.T) {
 	for want, o := range map[string]Options{
 		"JSONEachRow":          {Name: "Parquet"},
@@ -125,7 +218,10 @@ func TestWrongOptions(t *testing.T) {
 		"has one":              {Name: "LineAsString", Columns: columns("a String; b String")},
 		"given twice":          {Name: "CSV", Columns: columns("a String; a Bool")},
 		"needs a type":         {Name: "CSV", Columns: columns("a")},
-		"Map(String, T)":       {Name: "CSV", Columns: columns("a Map(UInt8, String)")},
+		`"a": type "Strng"`:    {Name: "CSV", Columns: columns("a Strng")},
+		"go by position":       {Name: "CSV", Columns: columns("a String from 3")},
+		"with a layout":        {Name: "CSV", Columns: []Column{{Name: "a", Type: "String", Layout: "%F"}}},
+		"two pairs of quotes":  {Name: "CSV", Columns: []Column{{Name: "a", Type: "String", Default: &expression.Expression{Source: "info"}}}},
 		"not a time zone":      {Name: "CSV", Columns: columns("a Array(DateTime('Mars'))")},
 	} {
 		_, err := Compile(o)
@@ -135,8 +231,8 @@ func TestWrongOptions(t *testing.T) {
 
 func TestExpressions(t *testing.T) {
 	calls := 0
-	plus := func(source, name string) *Expression {
-		return &Expression{Source: source, Eval: func(row map[string]any) (any, error) {
+	plus := func(source, name string) *expression.Expression {
+		return &expression.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
 			calls++
 			n, ok := row[name].(int64)
 			if !ok {
@@ -145,7 +241,7 @@ func TestExpressions(t *testing.T) {
 			return n + 1, nil
 		}}
 	}
-	constant := &Expression{Source: `"x"`, Eval: func(map[string]any) (any, error) { calls++; return "x", nil }}
+	constant := &expression.Expression{Source: `"x"`, Eval: func(map[string]any) (any, error) { calls++; return "x", nil }}
 	o := Options{Name: "JSONEachRow", Columns: []Column{
 		{Name: "c", Type: "Nullable(UInt8)", Default: plus("this.b + 1", "b")},
 		{Name: "b", Type: "UInt8", Default: plus("this.a + 1", "a")},
@@ -167,16 +263,19 @@ func TestExpressions(t *testing.T) {
 
 // FuzzFormats holds every splitter to valid JSON, or to a short error on one line.
 func FuzzFormats(f *testing.F) {
-	for _, seed := range []string{`1,"a""b",[1]`, "1\ta\\x4\t['x']", `{"a":1,"b":"\ud800","c":["x"]}`, `a=1 b="\"" c=[]`, "a=1\tb=\\", `[1, "x", []]`, "\xff\x1b"} {
+	for _, seed := range []string{`1,"a""b",[1]`, "1\ta\\x4\t['x']", `{"a":1,"b":"\ud800","c":["x"]}`, `a=1 b="\"" c=[]`, "a=1\tb=\\", `[1, "x", []]`, "\xff\x1b", `(1,'x',['y'])`, `{"d":{"e":NaN}}`, `a='b'`} {
 		f.Add("a,b;c", seed)
 		f.Add("a\tb\tc", seed)
 	}
 	f.Fuzz(func(t *testing.T, header, line string) {
-		for _, s := range syntaxes[1:] {
-			for _, list := range []string{"", "a Int8; b String; c Array(String)"} {
+		for _, s := range syntaxes[2:] {
+			for _, list := range []string{"", "a Int8; b String; c Array(String); d.e Tuple(Float32)"} {
 				o, lines := Options{Name: s.names[0], Columns: columns(list)}, []string{"x" + header, line}
 				if s == regexpSyntax {
 					o.Regexp = `(?P<a>\d*)(?P<b>.*)`
+				}
+				if s == w3cSyntax {
+					lines[0] = FieldsDirective + header
 				}
 				if line == "" {
 					lines = lines[:1]

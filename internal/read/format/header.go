@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 // Header is the names that one file gives its fields. Once Complete, it no
@@ -14,10 +16,11 @@ import (
 type Header struct {
 	format    *Format
 	delimiter byte
-	quoted    string // the line, for errors; "" until it is read
+	quoted    string   // the line, for errors; "" until it is read
+	lines     [][]byte // that it was read from
 	names     [][]byte
 	size      int   // of the names, as JSON
-	columns   []int // for each field its column, or -1
+	fieldOf   []int // for each input its field, or -1
 	// err makes every row of the file a bad record.
 	err error
 }
@@ -27,7 +30,9 @@ func (f *Format) NewHeader() *Header {
 	switch {
 	case f.syntax.layout != fromHeader:
 		return nil
-	case f.syntax == namedCSV:
+	case f.syntax == w3cSyntax:
+		return &Header{format: f, quoted: `""`, err: errNoDirective}
+	case f.syntax.family == commaSeparated:
 		return &Header{format: f, delimiter: f.delimiter}
 	}
 	return &Header{format: f, delimiter: '\t'}
@@ -41,11 +46,12 @@ func (h *Header) Complete() bool {
 // Read takes the file's next record, which has the fault bad unless that is
 // nil. One that cannot be read as a header is not taken, so that it is reported.
 func (h *Header) Read(record []byte, bad error) (taken bool) {
-	if h.format.syntax == namedCSV {
+	record = withoutEmptyLines(record)
+	if h.format.syntax.family == commaSeparated {
 		first := bytes.Trim(record, `"`)
 		if len(first) > len("sep=") && bytes.EqualFold(first[:4], []byte("sep=")) && isDelimiter(string(first[4:5])) &&
 			len(bytes.Trim(first[5:], ` ,;`)) == 0 {
-			h.delimiter = cmp.Or(h.delimiter, first[4])
+			h.delimiter, h.lines = cmp.Or(h.delimiter, first[4]), [][]byte{bytes.Clone(record)}
 			return true
 		}
 	}
@@ -53,7 +59,7 @@ func (h *Header) Read(record []byte, bad error) (taken bool) {
 		return true
 	}
 	if h.quoted = quote.Text(record); bad == nil && bytes.IndexByte(record, '\r') >= 0 {
-		bad = errors.New("it holds a CR, and only LF ends a line")
+		bad = errors.New("it holds a CR, and only LF ends a line unless line_delimiter is set")
 	}
 	if h.delimiter == 0 && bad == nil {
 		h.delimiter, bad = h.detectDelimiter(record)
@@ -66,17 +72,51 @@ func (h *Header) Read(record []byte, bad error) (taken bool) {
 		h.err = fmt.Errorf("the header %s cannot be read: %w", h.quoted, bad)
 		return false
 	}
+	h.lines = append(h.lines, bytes.Clone(record))
 	h.setNames(names, h.format.table)
 	return true
 }
 
-func (h *Header) split(record []byte, delimiter byte) (names [][]byte, err error) {
+// isRepeated reports whether a record is the header again. A program writes
+// that each time it opens its log, and cat keeps each file's byte order mark too.
+func (h *Header) isRepeated(record []byte) bool {
+	record = bytes.TrimPrefix(record, []byte("\ufeff"))
+	return slices.ContainsFunc(h.lines, func(line []byte) bool { return bytes.Equal(line, record) })
+}
+
+// fits reports whether a row may have n fields. A header may end in a delimiter that its rows lack.
+func (h *Header) fits(n int) bool {
+	return n == len(h.names) || n == len(h.names)-1 && len(h.names[n]) == 0
+}
+
+const titleAdvice = "if that line is a title, set comment_prefix to its start"
+
+func (h *Header) misfit(n int) error {
+	err := fmt.Errorf("the record has %d fields, but the header %s has %d", n, h.quoted, len(h.names))
+	if len(h.names) == 1 && !h.format.HasDirectives() {
+		return fmt.Errorf("%w; %s", err, titleAdvice)
+	}
+	return err
+}
+
+// split returns the names, without the # that NumPy and others put before them.
+// A first name that is only #, or that a column takes, stays as it is.
+func (h *Header) split(record []byte, delimiter byte) ([][]byte, error) {
+	names, err := h.splitNames(record, delimiter)
+	rest, marked := bytes.CutPrefix(record, []byte("#"))
+	if !marked || err == nil && (len(names[0]) == 1 || h.format.table.takes(names[0])) {
+		return names, err
+	}
+	return h.splitNames(bytes.TrimLeft(rest, " "), delimiter)
+}
+
+func (h *Header) splitNames(record []byte, delimiter byte) (names [][]byte, err error) {
 	p := Parser{Format: h.format, delimiter: delimiter}
 	if err := p.split(record); err != nil {
 		return nil, err
 	}
 	for _, f := range p.fields {
-		name, _ := scalarText(f)
+		name, _ := value.Plain(f)
 		names = append(names, bytes.Clone(bytes.TrimSpace(name)))
 	}
 	return names, nil
@@ -92,7 +132,7 @@ func (h *Header) detectDelimiter(record []byte) (best byte, err error) {
 		names, _ := h.split(record, delimiter)
 		score := len(names)
 		for _, name := range names {
-			if t := h.format.table; t != nil && len(names) > 1 && t.find(name, 0) >= 0 {
+			if len(names) > 1 && h.format.table.takes(name) {
 				score += len(record)
 			}
 		}
@@ -110,23 +150,43 @@ func (h *Header) setNames(names [][]byte, t *table) {
 	h.names = names
 	seen := map[string]bool{}
 	for _, name := range names {
-		key := string(name)
 		h.size += len(name) + len(`"":"",`)
-		if t != nil {
-			column := t.find(name, 0)
-			if h.columns, key = append(h.columns, column), ""; column >= 0 {
-				key = t.columns[column].name
+		if seen[string(name)] && len(name) > 0 && t == nil {
+			h.err = h.twice(string(name))
+		}
+		seen[string(name)] = true
+	}
+	if t != nil {
+		h.err = h.bind(t)
+	}
+}
+
+func (h *Header) twice(name string) error {
+	return fmt.Errorf("the header %s has %s twice", h.quoted, quote.Text(name))
+}
+
+// bind finds each input's field: that of its name, or else the one in another letter case.
+func (h *Header) bind(t *table) error {
+	h.fieldOf = slices.Repeat([]int{-1}, len(t.inputs))
+	for _, wanted := range []distance{exact, otherCase} {
+		nearer := slices.Clone(h.fieldOf)
+		for n, name := range h.names {
+			i, d := t.find(name, 0)
+			switch {
+			case i < 0 || d != wanted || nearer[i] >= 0:
+			case h.fieldOf[i] >= 0:
+				return h.twice(t.inputs[i].name)
+			default:
+				h.fieldOf[i] = n
 			}
 		}
-		if seen[key] {
-			h.err = fmt.Errorf("the header %s has %s twice", h.quoted, quote.Text(key))
-			return
-		}
-		if key != "" {
-			seen[key] = true
-		}
 	}
-	if t != nil && len(t.inputs) > 0 && len(seen) == 0 {
-		h.err = fmt.Errorf("the header %s names none of the columns (%s)", h.quoted, t.inputNames())
+	if len(t.inputs) == 0 || slices.Max(h.fieldOf) >= 0 {
+		return nil
 	}
+	err := fmt.Errorf("the header %s names none of the columns (%s)", h.quoted, t.inputNames())
+	if h.lines != nil {
+		return fmt.Errorf("%w; %s, and if it is a row, use a format without names", err, titleAdvice)
+	}
+	return err
 }

@@ -1,7 +1,11 @@
 package format
 
 import (
+	"fmt"
+
+	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 func checkObject(record []byte) error {
@@ -13,27 +17,74 @@ func checkObject(record []byte) error {
 	return s.End()
 }
 
-// splitObject gives fields to their columns as it goes. It is only used with columns.
+// splitObject gives fields to their inputs as it goes. It is only used with columns.
 func (p *Parser) splitObject(record []byte) error {
 	t, s := p.table, jsonscan.Scanner{Data: record, Lax: true}
 	for more, next := s.Enter('{'), 0; more; more = s.Next('{') {
-		var i int
-		if next < len(t.inputs) && s.SkipKey(t.columns[t.inputs[next]].key[1:]) {
-			i = t.inputs[next]
-		} else {
-			name, _ := scalarText(s.Key())
-			i = t.find(name, next)
+		i, d := next, exact
+		var name []byte
+		if next >= len(t.inputs) || t.parents != nil || !s.SkipKey(t.inputs[next].key) {
+			name, _ = value.Plain(s.Key())
+			i, d = t.find(name, next)
 		}
-		value := s.Value()
-		if i < 0 {
-			continue
+		member := s.Value()
+		if i >= 0 {
+			p.give(i, member, d)
+			next = i + 1
 		}
-		if err := p.give(i, value); err != nil {
-			return err
+		if member.Kind == jsonscan.Object && t.isParent(name) {
+			p.scratch = p.descend(append(p.scratch[:0], name...), member.Text, nested)[:0]
 		}
-		next = t.columns[i].input + 1
 	}
 	return s.End()
+}
+
+// descend gives the members of the object at path to the inputs named path.key.
+// It returns path, which may have moved.
+func (p *Parser) descend(path, object []byte, depth distance) []byte {
+	s, length := jsonscan.Scanner{Data: object, Lax: true}, len(path)
+	for more := s.Enter('{'); more; more = s.Next('{') {
+		key, _ := value.Plain(s.Key())
+		path = append(append(path[:length], '.'), key...)
+		member := s.Value()
+		if i, d := p.table.find(path, 0); i >= 0 {
+			p.give(i, member, depth+d)
+		}
+		if member.Kind == jsonscan.Object && p.table.isParent(path) {
+			path = p.descend(path, member.Text, depth+nested)
+		}
+	}
+	return path[:length]
+}
+
+func (p *Parser) splitStringObject(record []byte) error {
+	err := p.splitObject(record)
+	for i := 0; err == nil && i < len(p.row); i++ {
+		if p.row[i].Kind != value.Missing {
+			err = unquote(&p.row[i].field)
+		}
+	}
+	return err
+}
+
+func (p *Parser) splitStringArray(record []byte) error {
+	err := p.splitArray(record)
+	for i := 0; err == nil && i < len(p.fields); i++ {
+		err = unquote(&p.fields[i])
+	}
+	return err
+}
+
+// unquote turns a JSON string into the field of a text format that it holds.
+func unquote(f *field) error {
+	if !value.IsQuoted(*f) {
+		return fmt.Errorf("the value %s is no string; JSONEachRow and JSONCompactEachRow take other values", quote.Text(f.Text))
+	}
+	f.Text, _ = value.Plain(*f)
+	if f.Kind = value.Text; string(f.Text) == "NULL" || string(f.Text) == "ᴺᵁᴸᴸ" { // ClickHouse writes the second.
+		f.Kind = jsonscan.Null
+	}
+	return nil
 }
 
 func (p *Parser) splitArray(record []byte) error {

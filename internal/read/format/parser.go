@@ -3,33 +3,15 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
-// kind is the sort of a field: one of jsonscan's, or one of these.
-type kind = jsonscan.Kind
-
-const (
-	missing kind = 0
-	// text is a field of a text format, with its quotes and escapes removed.
-	text = jsonscan.Object + iota
-	// escaped is a TSV field with its backslashes, which an Array or Map reads itself.
-	escaped
-	// empty is a CSV field with nothing in it, not even quotes.
-	empty
-)
-
-type field = jsonscan.Token
-
-// Origin is what virtual columns take their values from.
-type Origin struct {
-	Filename, Path, FileID string
-	Offset                 int64
-	Stream                 string
-	Time                   []byte
-}
+type field = value.Field
 
 // Parser parses the records of one file. It is not safe for concurrent use.
 type Parser struct {
@@ -38,11 +20,17 @@ type Parser struct {
 	delimiter byte
 
 	// These are reused from one record to the next.
-	fields  []field
-	names   [][]byte
-	scratch []byte
-	row     []field
-	cells   [][]byte
+	fields    []field
+	names     [][]byte
+	scratch   []byte
+	row       []binding // for each input
+	hasRivals bool
+	cells     [][]byte // for each column
+	offset    [20]byte
+	stream    []byte
+	// ofFile is the virtual fields that are the same for all of file.
+	file   Origin
+	ofFile []field
 }
 
 // NewParser returns a Parser for a file with this header, from NewHeader.
@@ -55,18 +43,40 @@ func (f *Format) NewParser(header *Header) *Parser {
 		p.header = f.pattern.groups
 	}
 	if f.table != nil {
-		p.row, p.cells = make([]field, len(f.table.columns)), make([][]byte, len(f.table.columns))
+		p.row, p.cells = make([]binding, len(f.table.inputs)), make([][]byte, len(f.table.columns))
 	}
 	return p
 }
 
+// screen returns ErrBlank or ErrFiltered for a record that is no row.
+func (p *Parser) screen(record []byte) error {
+	if p.syntax == w3cSyntax && record[0] == '#' {
+		p.header = cmp.Or(p.Directive(record), p.header)
+		return ErrBlank
+	}
+	if p.isBlank(record) {
+		return ErrBlank
+	}
+	if !p.screens() {
+		return nil
+	}
+	if p.survey != nil {
+		p.survey.noteRecord(record)
+	}
+	matches := func(m Matcher) bool { return m.Match(record) }
+	if len(p.include) > 0 && !slices.ContainsFunc(p.include, matches) || slices.ContainsFunc(p.exclude, matches) {
+		return ErrFiltered
+	}
+	return nil
+}
+
 func (p *Parser) isBlank(record []byte) bool {
 	switch {
-	case record[0] > ' ' && p.syntax.layout != fromHeader || p.syntax == lineSyntax:
+	case record[0] > ' ' && p.syntax.layout != fromHeader || p.syntax.family == wholeLine:
 		return false
 	case p.syntax.layout == fromHeader: // A spreadsheet saves an empty row as delimiters.
-		return len(bytes.TrimLeft(record, string([]byte{' ', '\t', p.delimiter}))) == 0
-	case p.syntax.layout == fromRecord || p.syntax == arraySyntax:
+		return len(bytes.TrimLeft(record, string([]byte{' ', '\t', p.delimiter}))) == 0 || p.header.isRepeated(record)
+	case p.syntax.layout == fromRecord || p.syntax.family == jsonArray:
 		return len(bytes.TrimSpace(record)) == 0
 	}
 	return len(bytes.TrimLeft(record, " ")) == 0
@@ -74,23 +84,29 @@ func (p *Parser) isBlank(record []byte) bool {
 
 // Check tests a record of a Verbatim format.
 func (p *Parser) Check(record []byte) error {
-	if p.isBlank(record) {
-		return ErrBlank
+	if err := p.screen(record); err != nil || p.syntax.family != jsonObject {
+		return err
 	}
-	if p.syntax == objectSyntax {
-		return checkObject(record)
-	}
-	return nil
+	return checkObject(record)
 }
 
 // Append appends the body of a record, which is not empty. After an error,
 // what it appended is to be dropped.
 func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
-	if p.Verbatim() {
-		return append(dst, record...), p.Check(record)
+	switch family := p.syntax.family; {
+	case p.table == nil && (family == wholeLine || family == jsonObject):
+		err := p.Check(record)
+		if p.oneLine && err == nil && bytes.IndexByte(record, '\n') >= 0 && json.Valid(record) {
+			return appendCompact(dst, record), nil
+		}
+		return append(dst, record...), err
+	case family == commaSeparated || family == tabSeparated:
+		if record = withoutEmptyLines(record); len(record) == 0 {
+			return dst, ErrBlank
+		}
 	}
-	if p.isBlank(record) {
-		return dst, ErrBlank
+	if err := p.screen(record); err != nil {
+		return dst, err
 	}
 	if p.header != nil && p.header.err != nil {
 		return dst, p.header.err
@@ -98,36 +114,49 @@ func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
 	if err := p.split(record); err != nil {
 		return dst, err
 	}
-	if p.header != nil && len(p.fields) != len(p.header.names) {
-		return dst, fmt.Errorf("the record has %d fields, but the header %s has %d", len(p.fields), p.header.quoted, len(p.header.names))
+	if p.header != nil && !p.header.fits(len(p.fields)) && !p.anyCount {
+		return dst, p.header.misfit(len(p.fields))
 	}
 	switch {
 	case p.table != nil:
 		if err := p.bind(); err != nil {
 			return dst, err
 		}
+		if p.survey != nil {
+			p.survey.noteRow(p, origin)
+		}
 		return p.appendRow(dst, origin)
 	case p.header != nil:
 		return p.appendObject(dst, p.header.names)
 	case p.syntax.layout == fromRecord:
 		return p.appendObject(dst, p.names)
-	case p.syntax == arraySyntax:
+	case p.syntax.family == jsonArray:
 		return appendCompact(dst, record), nil
 	}
 	return appendArray(dst, p.fields), nil
 }
 
+// withoutEmptyLines cuts off those that multiline has joined to a row's end.
+func withoutEmptyLines(record []byte) []byte {
+	for len(record) > 0 && record[len(record)-1] == '\n' {
+		record = record[:len(record)-1]
+	}
+	return record
+}
+
 func (p *Parser) split(record []byte) error {
-	p.fields, p.names, p.scratch = p.fields[:0], p.names[:0], p.scratch[:0]
+	p.fields, p.names, p.scratch, p.hasRivals = p.fields[:0], p.names[:0], p.scratch[:0], false
 	clear(p.row)
 	if err := p.syntax.split(p, record); p.room() {
 		return err
 	}
-	return fmt.Errorf("the record has more than %d fields", maxFields)
+	return errTooManyFields
 }
 
 // maxFields keeps a line of delimiters from taking many times its size in memory.
 const maxFields = 1 << 16
+
+var errTooManyFields = fmt.Errorf("the record has more than %d fields", maxFields)
 
 // room reports whether splitting may go on.
 func (p *Parser) room() bool {
@@ -135,7 +164,7 @@ func (p *Parser) room() bool {
 }
 
 func (p *Parser) splitLine(record []byte) error {
-	p.fields = append(p.fields, field{Kind: text, Text: record})
+	p.fields = append(p.fields, field{Kind: value.Text, Text: record})
 	return nil
 }
 
@@ -149,19 +178,19 @@ func (p *Parser) keep(grown []byte) []byte {
 func (p *Parser) appendObject(dst []byte, names [][]byte) ([]byte, error) {
 	dst = append(dst, '{')
 	start, unnamed := len(dst), 0
-	for i, f := range p.fields {
+	for i, f := range p.fields[:min(len(p.fields), len(names))] {
 		if len(names[i]) == 0 && p.header != nil {
 			if len(f.Text) == 0 { // A spreadsheet's empty column.
 				continue
 			}
 			if unnamed++; unnamed > 1 { // One may be an index. More suggest a title line.
-				return dst, fmt.Errorf("the header %s has no name for field %d", p.header.quoted, i+1)
+				return dst, fmt.Errorf("the header %s has no name for field %d; %s", p.header.quoted, i+1, titleAdvice)
 			}
 		}
 		if len(dst) > start {
 			dst = append(dst, ',')
 		}
-		dst, _ = writeString(append(jsonscan.AppendString(dst, names[i]), ':'), f)
+		dst = value.AppendString(append(jsonscan.AppendString(dst, names[i]), ':'), f)
 	}
 	return append(dst, '}'), nil
 }
@@ -172,7 +201,11 @@ func appendArray(dst []byte, fields []field) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst, _ = writeString(dst, f)
+		if f.Kind == jsonscan.Null && f.Text == nil { // The NULL of Values has no text to show.
+			dst = append(dst, "null"...)
+		} else {
+			dst = value.AppendString(dst, f)
+		}
 	}
 	return append(dst, ']')
 }

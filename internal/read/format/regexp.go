@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 type pattern struct {
@@ -55,7 +56,7 @@ func (p *Parser) splitRegexp(record []byte) error {
 	for _, group := range p.pattern.captures {
 		var f field
 		if start := found[2*group]; start >= 0 {
-			f = field{Kind: text, Text: record[start:found[2*group+1]]}
+			f = field{Kind: value.Text, Text: record[start:found[2*group+1]]}
 		}
 		p.fields = append(p.fields, f)
 	}

@@ -4,107 +4,131 @@ import (
 	"fmt"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
-// bind gives each field to its column.
+// binding is the field that a record has for an input.
+type binding struct {
+	field
+	distance distance
+	// rival is a second field at the same distance. That is an error unless a nearer one comes.
+	rival bool
+}
+
+// bind gives each field to its input.
 func (p *Parser) bind() error {
 	t, fields := p.table, p.fields
 	switch {
 	case p.header != nil:
-		for n, i := range p.header.columns {
-			if i >= 0 {
-				p.row[i] = fields[n]
+		for i, n := range p.header.fieldOf {
+			if 0 <= n && n < len(fields) {
+				p.row[i].field = fields[n]
 			}
 		}
 	case p.syntax.layout == fromRecord:
 		for n, name := range p.names {
-			if i := t.find(name, n); i >= 0 {
-				if err := p.give(i, fields[n]); err != nil {
-					return err
-				}
+			if i, d := t.find(name, n); i >= 0 {
+				p.give(i, fields[n], d)
 			}
 		}
+		return p.checkRivals()
 	default:
-		if n := len(t.inputs); len(fields) == n+1 && fields[n].Kind == empty { // ClickHouse allows a last delimiter.
-			fields = fields[:n]
+		n := len(t.inputs)
+		lastDelimiter := len(fields) == n+1 && fields[n].Kind == value.Empty // ClickHouse allows that.
+		if len(fields) != n && !lastDelimiter && !p.anyCount {
+			return fmt.Errorf("the record has %d fields, but %d are expected (%s)%s", len(fields), n, t.inputNames(), p.delimiterAdvice())
 		}
-		if len(fields) != len(t.inputs) {
-			return fmt.Errorf("the record has %d fields, but %d are expected (%s)", len(fields), len(t.inputs), t.inputNames())
-		}
-		for n, i := range t.inputs {
-			p.row[i] = fields[n]
+		for i := range min(n, len(fields)) {
+			p.row[i].field = fields[i]
 		}
 	}
 	return nil
 }
 
-func (p *Parser) give(i int, f field) error {
-	if p.row[i].Kind != missing {
-		return fmt.Errorf("column %q is given twice, the second time as %s", p.table.columns[i].name, quote.Text(f.Text))
+func (p *Parser) give(i int, f field, d distance) {
+	switch b := &p.row[i]; {
+	case b.Kind == value.Missing || d < b.distance:
+		*b = binding{field: f, distance: d}
+	case d == b.distance:
+		b.field, b.rival, p.hasRivals = f, true, true
 	}
-	p.row[i] = f
+}
+
+func (p *Parser) checkRivals() error {
+	for i := 0; p.hasRivals && i < len(p.row); i++ {
+		if p.row[i].rival {
+			return fmt.Errorf("column %q is given twice, the second time as %s", p.table.inputs[i].name, quote.Text(p.row[i].Text))
+		}
+	}
 	return nil
 }
 
-// absent reports whether the column's default applies to f. As in ClickHouse,
-// it does to a null, unless the column can hold that.
-func (c *column) absent(f *field) bool {
-	return f.Kind == missing || f.Kind == empty || f.Kind == jsonscan.Null && !c.kind.nullable
+func (c *column) refusal(f field) error {
+	return fmt.Errorf("column %q: %w", c.Name, c.kind.Refusal(f))
 }
 
-func (c *column) appendValue(dst []byte, f field) ([]byte, error) {
-	dst, ok := c.kind.append(dst, f)
-	if !ok {
-		return dst, fmt.Errorf("column %q: %s is not a valid %s: expected %s", c.name, quote.Text(f.Text), c.kind.name, c.kind.expects)
-	}
-	return dst, nil
-}
-
-func (p *Parser) appendRow(dst []byte, origin *Origin) (_ []byte, err error) {
+func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
 	start, incomplete := len(dst), false
 	for i := range p.table.columns {
-		c, f := &p.table.columns[i], &p.row[i]
-		dst = append(dst, c.key...)
-		from := len(dst)
-		switch {
-		case c.kind == nil:
-			dst = appendVirtual(dst, c.name, origin)
-		case f.Kind == jsonscan.ASCII && c.kind.isString: // The commonest case, without two calls.
-			dst = append(append(append(dst, '"'), f.Text...), '"')
-		case !c.absent(f):
-			if dst, err = c.appendValue(dst, *f); err != nil {
-				return dst, err
+		c := &p.table.columns[i]
+		var f field
+		if c.input >= 0 {
+			f = p.row[c.input].field
+		} else if c.virtual != notVirtual {
+			if f = p.virtualField(c.virtual, origin); len(f.Text) == 0 {
+				f.Kind = value.Missing
 			}
+		}
+		dst = append(dst, c.key...)
+		from, ok := len(dst), true
+		switch {
+		case f.Kind == jsonscan.ASCII && (c.kind == nil || c.kind.IsString): // The commonest case, without two calls.
+			dst = append(append(append(dst, '"'), f.Text...), '"')
+		case c.kind == nil && f.Kind == jsonscan.Number:
+			dst = append(dst, f.Text...)
+		case c.kind == nil:
+			dst = jsonscan.AppendString(dst, f.Text)
+		case !c.kind.Lacks(&f):
+			dst, ok = c.kind.Append(dst, f, origin.Modified)
 		case c.expression == nil:
 			dst = append(dst, c.fallback...)
 		default:
 			incomplete = true
+		}
+		if !ok {
+			return dst, c.refusal(f)
 		}
 		if p.table.computed != nil {
 			p.cells[i] = dst[from:]
 		}
 	}
 	if incomplete {
-		return p.complete(dst, start)
+		return p.complete(dst, start, origin.Modified)
 	}
 	return append(dst, '}'), nil
 }
 
 // complete computes the empty cells of the row at start, and writes it anew.
-func (p *Parser) complete(dst []byte, start int) (_ []byte, err error) {
+func (p *Parser) complete(dst []byte, start int, modified int64) ([]byte, error) {
 	t := p.table
 	for _, i := range t.computed {
+		c := &t.columns[i]
 		if len(p.cells[i]) > 0 {
 			continue
 		}
-		row := make(map[string]any, len(t.columns[i].uses))
-		for _, used := range t.columns[i].uses {
-			if s := (jsonscan.Scanner{Data: p.cells[used]}); len(s.Data) > 0 {
-				row[t.columns[used].name] = decode(s.Value(), t.columns[used].kind != nil && t.columns[used].kind.isFloat)
+		row := make(map[string]any, len(c.uses))
+		for _, used := range c.uses {
+			if other := &t.columns[used]; len(p.cells[used]) > 0 {
+				row[other.Name] = expression.Decode(p.cells[used], other.kind != nil && other.kind.IsFloat)
 			}
 		}
-		grown, err := t.columns[i].compute(p.scratch, row)
+		result, err := c.expression.Field(row, c.kind)
+		if err != nil { // The cause may repeat the row's values.
+			return dst, fmt.Errorf("column %q: %s failed: %s", c.Name, c.setting(), quote.Text(err.Error()))
+		}
+		grown, err := c.appendResult(p.scratch, result, modified)
 		if err != nil {
 			return dst, err
 		}
@@ -115,4 +139,18 @@ func (p *Parser) complete(dst []byte, start int) (_ []byte, err error) {
 		dst = append(append(dst, t.columns[i].key...), p.cells[i]...)
 	}
 	return append(append(dst[:start], dst[end:]...), '}'), nil
+}
+
+// appendResult appends what the column's expression gave. A time may be in the
+// column's layout, or be such as now() gives.
+func (c *column) appendResult(dst []byte, f field, modified int64) ([]byte, error) {
+	if out, ok := c.kind.Append(dst, f, modified); ok {
+		return out, nil
+	}
+	if c.withoutLayout != nil {
+		if out, ok := c.withoutLayout.Append(dst, f, modified); ok {
+			return out, nil
+		}
+	}
+	return dst, c.refusal(f)
 }

@@ -21,6 +21,8 @@ const (
 	Null Kind = iota + 1
 	Bool
 	Number
+	// NonFinite is NaN, Infinity or -Infinity, which only Lax admits.
+	NonFinite
 	// ASCII is a string of printable ASCII without escapes.
 	ASCII
 	// String is any other string.
@@ -39,7 +41,8 @@ type Token struct {
 type Scanner struct {
 	Data []byte
 	// Lax admits what ClickHouse does: numbers such as +1, 01 and .5, and
-	// control characters in strings.
+	// control characters in strings. It also admits Python's NaN and Infinity,
+	// and nginx's \xHH.
 	Lax bool
 
 	at, depth int
@@ -204,12 +207,25 @@ func (s *Scanner) number() Token {
 			digits = 0
 		}
 	}
+	if digits == 0 && s.Lax {
+		return s.nonFinite()
+	}
 	if digits == 0 || !strict && !s.Lax {
 		s.fail("a value")
 		return Token{}
 	}
 	s.at = end
 	return Token{Number, data[start:end]}
+}
+
+func (s *Scanner) nonFinite() Token {
+	switch s.peek() {
+	case 'N':
+		return s.word("NaN", NonFinite)
+	case '-':
+		return s.word("-Infinity", NonFinite)
+	}
+	return s.word("Infinity", NonFinite)
 }
 
 func skipDigits(data []byte, i int) int {
@@ -232,11 +248,12 @@ func (s *Scanner) string() Token {
 			return Token{kind, data[start:i]}
 		case c == '\\':
 			_, n := escape(data[i:])
-			if i += n; n == 0 {
+			if n == 0 || data[i+1] == 'x' && !s.Lax {
 				s.at = i
 				s.fail("a valid escape")
 				return Token{}
 			}
+			i += n
 		case c < ' ' && !s.Lax:
 			s.at = i
 			s.fail("an escape for a control character")

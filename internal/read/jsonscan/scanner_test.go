@@ -17,7 +17,7 @@ func scan(data []byte, lax bool) (Token, error) {
 
 func FuzzScanner(f *testing.F) {
 	for _, seed := range []string{
-		`{"a":[1,-0.5e+3,true,null,{}],"b":"é\u00e9\ud83d\ude00\n"}`, `{"a":1,}`, `[1 2]`, `01`, `1.`, `-`, `1e`, `"\x"`, `"\ud800"`,
+		`{"a":[1,-0.5e+3,true,null,{}],"b":"é\u00e9\ud83d\ude00\n"}`, `{"a":1,}`, `[1 2]`, `01`, `1.`, `-`, `1e`, `"\x"`, `"\x41"`, `[NaN,-Infinity]`, `"\ud800"`,
 		"\"a\tb\"", `"0123456789abcdef\"`, `{"a"}`, `[}`, ` tru`, "1\x00", "\"\xff\"", ``,
 	} {
 		f.Add([]byte(seed))

@@ -42,17 +42,22 @@ func escape(data []byte) (r rune, n int) {
 		return rune(escapeValues[i]), 2
 	}
 	var unit [2]byte
-	if data[1] != 'u' || len(data) < 6 {
+	into := unit[:]
+	if data[1] == 'x' {
+		into = unit[1:]
+	}
+	if n = 2 + 2*len(into); data[1] != 'u' && data[1] != 'x' || len(data) < n {
 		return 0, 0
 	}
-	if _, err := hex.Decode(unit[:], data[2:6]); err != nil {
+	if _, err := hex.Decode(into, data[2:n]); err != nil {
 		return 0, 0
 	}
-	return rune(binary.BigEndian.Uint16(unit[:])), 6
+	return rune(binary.BigEndian.Uint16(unit[:])), n
 }
 
 // Unescape appends what the text of a string stands for. It fails on an
-// invalid escape, and on half of a surrogate pair.
+// invalid escape. Half of a surrogate pair, which a logger leaves when it cuts
+// a message short, becomes U+FFFD. \xHH is one byte.
 func Unescape(dst, text []byte) (_ []byte, ok bool) {
 	for {
 		i := bytes.IndexByte(text, '\\')
@@ -62,14 +67,19 @@ func Unescape(dst, text []byte) (_ []byte, ok bool) {
 		r, n := escape(text[i:])
 		if utf16.IsSurrogate(r) {
 			low, m := escape(text[i+n:])
-			if r, n = utf16.DecodeRune(r, low), n+m; r == utf8.RuneError {
-				n = 0
+			if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
+				n += m
 			}
 		}
-		if n == 0 {
+		switch dst = append(dst, text[:i]...); {
+		case n == 0:
 			return dst, false
+		case text[i+1] == 'x':
+			dst = append(dst, byte(r))
+		default:
+			dst = utf8.AppendRune(dst, r)
 		}
-		dst, text = utf8.AppendRune(append(dst, text[:i]...), r), text[i+n:]
+		text = text[i+n:]
 	}
 }
 

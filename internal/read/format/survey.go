@@ -1,0 +1,66 @@
+package format
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
+)
+
+// Survey notes what the records of a trial run did not bear out.
+type Survey struct {
+	table *table
+	start *regexp.Regexp
+
+	mu      sync.Mutex
+	rows    bool
+	filled  map[int]bool
+	started bool
+}
+
+// Survey makes f note what it parses, which is slow. start is the multiline
+// start_pattern, or nil. It must be called before f is used.
+func (f *Format) Survey(start *regexp.Regexp) *Survey {
+	f.survey = &Survey{table: f.table, start: start, filled: map[int]bool{}}
+	return f.survey
+}
+
+func (s *Survey) noteRecord(record []byte) {
+	first, _, _ := bytes.Cut(record, []byte("\n"))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.started = s.started || s.start != nil && s.start.Match(first)
+}
+
+func (s *Survey) noteRow(p *Parser, origin *Origin) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rows = true
+	for i := range s.table.columns {
+		c := &s.table.columns[i]
+		if c.input >= 0 && p.row[c.input].Kind != value.Missing || c.virtual != notVirtual && len(p.virtualField(c.virtual, origin).Text) > 0 {
+			s.filled[i] = true
+		}
+	}
+}
+
+// Started reports whether any record began with a match of the start_pattern.
+func (s *Survey) Started() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.started
+}
+
+// Unfilled returns the columns for which no record had a field, once any
+// record could be split into fields.
+func (s *Survey) Unfilled() (columns []Column) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := 0; s.rows && i < len(s.table.columns); i++ {
+		if c := &s.table.columns[i]; c.Materialized == nil && !s.filled[i] {
+			columns = append(columns, c.Column)
+		}
+	}
+	return columns
+}

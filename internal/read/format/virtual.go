@@ -1,0 +1,113 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
+)
+
+// Origin is where a record came from.
+type Origin struct {
+	Filename, Path, FileID string
+	Offset                 int64
+	Stream                 string
+	Time                   []byte
+	// Modified is the file's modification time in Unix seconds. It gives a year to times that have none.
+	Modified int64
+}
+
+// VirtualNames are the columns that take their value from a record's Origin.
+var VirtualNames = []string{"_filename", "_offset", "_path", "_file_id", "_container_stream", "_container_time"}
+
+// The places in VirtualNames. The groups of path_regexp follow them.
+const (
+	virtualFilename = iota
+	virtualOffset
+	virtualPath
+	virtualFileID
+	virtualStream
+	virtualTime
+	virtualGroups
+
+	notVirtual = -1
+)
+
+// PathPattern is a compiled path_regexp. A nil one has no groups.
+type PathPattern struct {
+	re    *regexp.Regexp
+	names []string
+}
+
+// CompilePath checks a path_regexp.
+func CompilePath(source string) (*PathPattern, error) {
+	re, err := regexp.Compile(source)
+	if err != nil {
+		return nil, fmt.Errorf("use an RE2 expression: %w", err)
+	}
+	p := &PathPattern{re: re}
+	for _, name := range re.SubexpNames() {
+		switch {
+		case slices.Contains(VirtualNames, name) || name == "_records" || name == "_error" || name == "_raw_record":
+			return nil, fmt.Errorf("the input sets %s itself: give the group another name", name)
+		case name != "" && !slices.Contains(p.names, name):
+			p.names = append(p.names, name)
+		}
+	}
+	if p.names == nil {
+		return nil, errors.New(`name its groups, as in /(?P<service>[^/]+)/[^/]+$`)
+	}
+	return p, nil
+}
+
+// Names returns the names of the groups.
+func (p *PathPattern) Names() []string {
+	if p == nil {
+		return nil
+	}
+	return p.names
+}
+
+// Values returns what each of Names matches in a path, or else "".
+func (p *PathPattern) Values(path string) []string {
+	if p == nil {
+		return nil
+	}
+	values := make([]string, len(p.names))
+	for i, text := range p.re.FindStringSubmatch(path) {
+		if n := slices.Index(p.names, p.re.SubexpNames()[i]); n >= 0 && values[n] == "" {
+			values[n] = text
+		}
+	}
+	return values
+}
+
+// virtualField returns the value of a virtual column, as JSON would hold it.
+func (p *Parser) virtualField(virtual int, o *Origin) field {
+	switch virtual {
+	case virtualOffset:
+		return field{Kind: jsonscan.Number, Text: strconv.AppendInt(p.offset[:0], o.Offset, 10)}
+	case virtualStream:
+		p.stream = append(p.stream[:0], o.Stream...)
+		return field{Kind: jsonscan.ASCII, Text: p.stream}
+	case virtualTime:
+		return field{Kind: value.Text, Text: o.Time}
+	}
+	if p.ofFile == nil || o.Path != p.file.Path || o.Filename != p.file.Filename || o.FileID != p.file.FileID {
+		texts := make([]string, virtualGroups)
+		texts[virtualFilename], texts[virtualPath], texts[virtualFileID] = o.Filename, o.Path, o.FileID
+		p.file, p.ofFile = *o, nil
+		for _, text := range append(texts, p.path.Values(o.Path)...) {
+			f := field{Kind: value.Text, Text: []byte(text)}
+			if string(value.AppendString(nil, f)) == `"`+text+`"` { // Each row then copies it unchecked.
+				f.Kind = jsonscan.ASCII
+			}
+			p.ofFile = append(p.ofFile, f)
+		}
+	}
+	return p.ofFile[virtual]
+}

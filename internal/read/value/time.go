@@ -1,0 +1,160 @@
+package value
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/timestamp"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// timeType is Date, Date32, DateTime or DateTime64.
+type timeType struct {
+	timestamp.Reader
+	first, last time.Time
+	precision   int // digits after the seconds
+	dateOnly    bool
+}
+
+func newTimeType(family string, arguments []string, o Options) (_ Type, err error) {
+	t := &timeType{dateOnly: !strings.HasPrefix(family, "DateTime")}
+	t.Reader = timestamp.Reader{Zone: o.Zone, Layout: o.Layout, AsWritten: t.dateOnly}
+	if family == "DateTime64" {
+		t.precision = 3
+	}
+	if precision, ok := soleNumber(arguments[:min(1, len(arguments))], 9); ok && !t.dateOnly {
+		if t.precision, arguments = precision, arguments[1:]; precision > 0 {
+			family = "DateTime64"
+		}
+	}
+	switch {
+	case len(arguments) > 1 || len(arguments) == 1 && (t.dateOnly || strings.Trim(arguments[0], "0123456789") == ""):
+		return Type{}, errType
+	case len(arguments) == 1:
+		name := strings.Trim(arguments[0], `'"`)
+		if t.Zone, err = timestamp.LoadZone(name); err != nil {
+			return Type{}, fmt.Errorf("%q is not a time zone: %w", name, err)
+		}
+	}
+	t.setRange(family)
+	spellings := "as an epoch number, ISO 8601, 2024/01/02 03:04:05, RFC 1123, 02/Jan/2024:03:04:05 +0000 or Jan 2 03:04:05"
+	if t.Layout != nil {
+		spellings = "in the column's layout"
+	}
+	expects := fmt.Sprintf("a real time from %s to %s, %s", t.first.UTC().Format(time.DateOnly), t.last.UTC().Format(time.DateOnly), spellings)
+	return Type{expects: expects, advice: t.Advice, Zero: t.append(nil, time.Unix(0, 0)), write: t.write, IsTime: !t.dateOnly}, nil
+}
+
+func (t *timeType) setRange(family string) {
+	t.first, t.last = time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2300, 1, 1, 0, 0, 0, -1, time.UTC)
+	switch {
+	case family == "Date":
+		t.first, t.last = time.Unix(0, 0), time.Unix((math.MaxUint16+1)*secondsPerDay, -1)
+	case family == "DateTime":
+		t.first, t.last = time.Unix(0, 0), time.Unix(math.MaxUint32+1, -1)
+	case t.precision == 9:
+		t.last = time.Unix(0, math.MaxInt64)
+	}
+}
+
+func (t *timeType) write(dst []byte, f Field, modified int64) ([]byte, bool) {
+	text, _ := Plain(f)
+	isNumber := f.Kind == jsonscan.Number
+	if !isNumber || t.Layout != nil {
+		if moment, ok := t.Parse(text, modified); ok && t.holds(moment) {
+			return t.append(dst, moment), true
+		}
+		// In text these are a date that went wrong, such as 20240230 or 01.02, and no time in 1970.
+		if t.Layout != nil || len(text) == len("20060102") || len(text) > 1 && text[0] == '0' && text[1] != '.' {
+			return dst, false
+		}
+	}
+	moment, ok := t.parseEpoch(text, isNumber)
+	if !ok || !t.holds(moment) {
+		return dst, false
+	}
+	return t.append(dst, moment), true
+}
+
+func (t *timeType) holds(moment time.Time) bool {
+	return !moment.Before(t.first) && !moment.After(t.last)
+}
+
+// parseEpoch takes the unit from the number of whole digits where those are
+// what a time since 2001 has. Otherwise a number with a point is seconds, and
+// one without is in the column's precision.
+func (t *timeType) parseEpoch(text []byte, isNumber bool) (time.Time, bool) {
+	d, ok := parseNumber(text)
+	sign := int64(1)
+	if d.negative {
+		sign = -1
+	}
+	places := d.whole // of the seconds
+	switch {
+	case !ok || d.whole > 19:
+		return time.Time{}, false
+	case d.whole >= 10 && d.whole%3 == 1:
+		places = 10
+	case t.dateOnly:
+		return time.Unix(sign*d.number(0, min(d.whole, 7))*secondsPerDay, 0), isNumber && !d.hasPoint
+	case !d.hasPoint:
+		places -= t.precision
+	}
+	// Twelve digits are out of every range, and time.Time still holds them.
+	return time.Unix(sign*d.number(0, min(places, 12)), sign*d.number(places, places+9)), true
+}
+
+func (t *timeType) append(dst []byte, moment time.Time) []byte {
+	start := len(dst) + 1
+	dst = moment.UTC().AppendFormat(append(dst, '"'), time.RFC3339)
+	if t.dateOnly {
+		return append(dst[:start+len(time.DateOnly)], '"')
+	}
+	if t.precision > 0 {
+		dst[len(dst)-1] = '.'
+		for i, unit := 0, int(1e8); i < t.precision; i, unit = i+1, unit/10 {
+			dst = append(dst, byte('0'+moment.Nanosecond()/unit%10))
+		}
+		dst = append(dst, 'Z')
+	}
+	return append(dst, '"')
+}
+
+// clockType is Time or Time64: a time of day, or a length of time.
+func clockType(family string, arguments []string) (Type, error) {
+	precision, ok := soleNumber(arguments, 9)
+	switch {
+	case !ok && len(arguments) > 0:
+		return Type{}, errType
+	case !ok && family == "Time64":
+		precision = 3
+	}
+	write := func(dst, text []byte) ([]byte, bool) {
+		text, negative := cutSign(text)
+		hourDigits, rest := cutDigits(text)
+		hours, ok := parseDigits(hourDigits)
+		rest, fraction, hasPoint := bytes.Cut(rest, []byte("."))
+		_, junk := cutDigits(fraction)
+		if !ok || hours > 999 || len(rest) != len(":04:05") || !isSixtieths(rest[:3]) || !isSixtieths(rest[3:]) || len(junk) > 0 || hasPoint && len(fraction) == 0 {
+			return dst, false
+		}
+		if dst = append(dst, '"'); negative {
+			dst = append(dst, '-')
+		}
+		if dst = fmt.Appendf(dst, "%02d%s", hours, rest); precision > 0 {
+			dst = fmt.Appendf(dst, ".%.*s", precision, string(fraction)+"000000000")
+		}
+		return append(dst, '"'), true
+	}
+	zero, _ := write(nil, []byte("0:00:00"))
+	return Type{expects: "hours, minutes and seconds, such as 15:04:05", Zero: zero, write: scalar(write)}, nil
+}
+
+func isSixtieths(part []byte) bool {
+	return part[0] == ':' && part[1]-'0' <= 5 && part[2]-'0' <= 9
+}
