@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
+
+	"github.com/connectfilelog/connect-filelog/internal/settings"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/settings.md")
@@ -25,8 +28,8 @@ func TestSettingsReferenceIsCurrent(t *testing.T) {
 	for _, field := range data.Fields {
 		require.NotEmpty(t, field.Description, field.FullName)
 		fallback := ""
-		if field.DefaultMarshalled != "" {
-			fallback = "`" + field.DefaultMarshalled + "`"
+		if value := cmp.Or(field.DefaultMarshalled, settings.LateDefault(field.FullName)); value != "" {
+			fallback = "`" + value + "`"
 		}
 		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", field.FullName, field.Type, fallback, field.Description)
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 const off = "off"
@@ -21,15 +24,18 @@ func oneOf(names []string) string {
 
 // fields reads settings, and collects what is wrong with them.
 type fields struct {
-	conf   *service.ParsedConfig
-	faults []error
+	conf *service.ParsedConfig
+	// A field that conf lacks comes from these, in this order. They may be nil.
+	preset, defaults *service.ParsedConfig
+	faults           []error
 	// linting leaves out what depends on the machine, since a config is often
 	// checked on another than the one that runs it.
 	linting bool
 }
 
 func (f *fields) report(err error) {
-	if err != nil {
+	// A field may be read more than once.
+	if err != nil && !slices.ContainsFunc(f.faults, func(known error) bool { return known.Error() == err.Error() }) {
 		f.faults = append(f.faults, err)
 	}
 }
@@ -38,22 +44,22 @@ func (f *fields) refuse(name, value, allowed string) {
 	f.report(fmt.Errorf("%s: %q is not allowed: %s", name, value, allowed))
 }
 
-func get[T any](f *fields, field func(...string) (T, error), name string) T {
-	value, err := field(strings.Split(name, ".")...)
+func get[T any](f *fields, field func(*service.ParsedConfig, ...string) (T, error), name string) T {
+	value, err := field(cmp.Or(f.source(name), f.conf), strings.Split(name, ".")...)
 	f.report(err)
 	return value
 }
 
 func (f *fields) text(name string) string {
-	return get(f, f.conf.FieldString, name)
+	return get(f, (*service.ParsedConfig).FieldString, name)
 }
 
 func (f *fields) list(name string) []string {
-	return get(f, f.conf.FieldStringList, name)
+	return get(f, (*service.ParsedConfig).FieldStringList, name)
 }
 
 func (f *fields) flag(name string) bool {
-	return get(f, f.conf.FieldBool, name)
+	return get(f, (*service.ParsedConfig).FieldBool, name)
 }
 
 func (f *fields) choice(name string) string {
@@ -73,7 +79,7 @@ func (f *fields) path(name string) string {
 }
 
 func (f *fields) count(name string) int {
-	value := get(f, f.conf.FieldInt, name)
+	value := get(f, (*service.ParsedConfig).FieldInt, name)
 	if value < 0 {
 		f.refuse(name, fmt.Sprint(value), "use a whole number of 0 or more")
 	}
@@ -125,8 +131,8 @@ func (f *fields) size(name string) int {
 	return int(size)
 }
 
-func (f *fields) regexp(name, source string) *regexp.Regexp {
-	re, err := regexp.Compile(source)
+func (f *fields) regexp(name, source string) *match.Pattern {
+	re, err := match.Compile(source)
 	switch {
 	case err != nil:
 		f.refuse(name, source, "use an RE2 expression: "+err.Error())

@@ -33,11 +33,13 @@ var bareSpec = sync.OnceValue(func() *service.ConfigSpec {
 // lint returns a line for each fault of the settings.
 func lint(values any) []any {
 	// Benthos itself reports a field that is missing or of the wrong type.
-	text, err := yaml.Marshal(values)
+	text, err := yaml.Marshal(struct {
+		Settings any `yaml:"settings,flow"` // The block style loses a text that is one line break.
+	}{values})
 	if err != nil {
 		return nil
 	}
-	conf, err := bareSpec().ParseYAML(string(text), nil)
+	conf, err := bareSpec().ParseYAML(strings.TrimPrefix(string(text), "settings: "), nil)
 	if err != nil {
 		return nil
 	}

@@ -7,15 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/redpanda-data/benthos/v4/public/bloblang"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
-	"github.com/connectfilelog/connect-filelog/internal/read/expression"
-	"github.com/connectfilelog/connect-filelog/internal/read/format"
-	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
 // Settings is an input's settings, checked.
@@ -37,9 +33,11 @@ func Parse(conf *service.ParsedConfig) (Settings, error) {
 
 func (f *fields) settings() Settings {
 	const needsDir = "it needs metadata_dir, since a change of paths would otherwise start afresh and skip lines"
+	f.loadPreset()
+	framing := f.framing()
 	s := Settings{Replay: f.flag(fieldReplay), Engine: engine.Config{
-		Frame:              f.framing(),
-		Format:             f.format(),
+		Frame:              framing,
+		Format:             f.format(&framing),
 		Blocks:             f.choice(fieldEmit) == "blocks",
 		MetadataDir:        f.path(fieldMetadataDir),
 		CommitInterval:     f.duration(fieldCommitInterval),
@@ -85,7 +83,7 @@ func (f *fields) selection() (paths, rotated *pattern.Set) {
 }
 
 func (f *fields) backoff() watch.Backoff {
-	b := watch.Backoff{Init: f.millis(fieldBackoffInit), Max: f.millis(fieldBackoffMax), Factor: get(f, f.conf.FieldFloat, fieldBackoffFactor)}
+	b := watch.Backoff{Init: f.millis(fieldBackoffInit), Max: f.millis(fieldBackoffMax), Factor: get(f, (*service.ParsedConfig).FieldFloat, fieldBackoffFactor)}
 	if b.Init > b.Max {
 		f.refuse(fieldBackoffInit, fmt.Sprint(b.Init.Milliseconds()), fmt.Sprintf("use at most %s, which is %d", fieldBackoffMax, b.Max.Milliseconds()))
 	}
@@ -93,64 +91,4 @@ func (f *fields) backoff() watch.Backoff {
 		f.refuse(fieldBackoffFactor, fmt.Sprint(b.Factor), "use a number of 1 or more")
 	}
 	return b
-}
-
-func (f *fields) framing() (c frame.Config) {
-	c.Container = map[string]frame.Container{"cri": frame.CRI, "docker": frame.Docker, "auto": frame.AnyContainer}[f.choice(fieldContainer)]
-	c.MaxSize = f.size(fieldMaxRecordSize)
-	var err error
-	if c.Encoding, err = frame.LookupEncoding(f.text(fieldEncoding)); err != nil {
-		f.refuse(fieldEncoding, f.text(fieldEncoding), err.Error())
-	}
-	if f.conf.Contains(fieldMultiline, fieldStartPattern) {
-		const name = fieldMultiline + "." + fieldStartPattern
-		c.StartPattern = f.regexp(name, f.text(name))
-		c.Timeout = f.duration(fieldMultiline + "." + fieldTimeout)
-	}
-	return c
-}
-
-func (f *fields) format() *format.Format {
-	options := format.Options{Name: f.text(fieldFormat), Delimiter: f.text(fieldDelimiter), Regexp: f.text(fieldRegexp)}
-	if f.conf.Contains(fieldColumns) {
-		for _, conf := range get(f, f.conf.FieldObjectList, fieldColumns) {
-			column := &fields{conf: conf, linting: f.linting}
-			options.Columns = append(options.Columns, format.Column{
-				Name: column.text(fieldName), Type: column.text(fieldType),
-				Default: column.expression(fieldDefault), Materialized: column.expression(fieldMaterialized),
-			})
-			if err := errors.Join(column.faults...); err != nil {
-				f.report(fmt.Errorf("%s: %q: %w", fieldColumns, column.text(fieldName), err))
-				return nil
-			}
-		}
-	}
-	compiled, err := format.Compile(options)
-	f.report(err)
-	return compiled
-}
-
-func (f *fields) expression(name string) *expression.Expression {
-	if !f.conf.Contains(name) {
-		return nil
-	}
-	source := f.text(name)
-	if !f.linting {
-		return bound(source, get(f, f.conf.FieldBloblang, name))
-	}
-	// Benthos lints the syntax. What env() or a host's own function gives is unknown here.
-	executor, err := bloblang.GlobalEnvironment().OnlyPure().WithDisabledImports().Parse(source)
-	if err != nil {
-		return &expression.Expression{Source: source, Eval: func(map[string]any) (any, error) { return nil, nil }}
-	}
-	return bound(source, executor)
-}
-
-func bound(source string, executor *bloblang.Executor) *expression.Expression {
-	return &expression.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
-		// Query would give the row itself for a mapping that assigns nothing.
-		var result any
-		err := executor.Overlay(row, &result)
-		return result, err
-	}}
 }

@@ -13,10 +13,21 @@ const (
 	fieldPaths          = "paths"
 	fieldExclude        = "exclude"
 	fieldRoot           = "user_files_path"
+	fieldPreset         = "preset"
 	fieldFormat         = "format"
+	fieldTimezone       = "timezone"
+	fieldPathRegexp     = "path_regexp"
+	fieldInclude        = "include_lines"
+	fieldExcludeLines   = "exclude_lines"
+	fieldCommentPrefix  = "comment_prefix"
+	fieldLineDelimiter  = "line_delimiter"
+	fieldStripANSI      = "strip_ansi"
+	fieldAnyFieldCount  = "input_format_csv_allow_variable_number_of_columns"
 	fieldColumns        = "columns"
 	fieldName           = "name"
 	fieldType           = "type"
+	fieldField          = "field"
+	fieldLayout         = "layout"
 	fieldDefault        = "default"
 	fieldMaterialized   = "materialized"
 	fieldDelimiter      = "format_csv_delimiter"
@@ -34,6 +45,7 @@ const (
 	fieldPartialTimeout = "partial_line_timeout"
 	fieldMultiline      = "multiline"
 	fieldStartPattern   = "start_pattern"
+	fieldEndPattern     = "end_pattern"
 	fieldTimeout        = "timeout"
 	fieldContainer      = "container"
 	fieldCatchUp        = "catch_up_rotated"
@@ -69,6 +81,7 @@ Each message has this metadata:
 - ` + "`_records`" + `: for a block, how many records it holds.
 - ` + "`_container_stream`, `_container_time`" + `: for a record of a container log. A block has neither, since it mixes streams.
 - ` + "`_error`, `_raw_record`" + `: for a bad record, with ` + "`handle_error_mode: stream`" + `.
+- Each named group of ` + "`path_regexp`" + `.
 `
 
 // Spec describes the settings, and lints them by the rules of Parse.
@@ -101,7 +114,7 @@ input:
 }
 
 func allFields() []*service.ConfigField {
-	return slices.Concat(selectionFields(), recordFields(), deliveryFields(), tuningFields())
+	return slices.Concat(selectionFields(), formatFields(), framingFields(), deliveryFields(), tuningFields())
 }
 
 func listed(names []string) string {
@@ -110,7 +123,11 @@ func listed(names []string) string {
 
 // choiceField is not Benthos's enum, whose lint names neither the field nor its options.
 func choiceField(name, description string) *service.ConfigField {
-	return service.NewStringField(name).Default(choices[name][0]).Description("One of " + listed(choices[name]) + ". " + description)
+	field := service.NewStringField(name).Description("One of " + listed(choices[name]) + ". " + description)
+	if LateDefault(name) != "" {
+		return field.Optional()
+	}
+	return field.Default(choices[name][0])
 }
 
 func selectionFields() []*service.ConfigField {
@@ -127,46 +144,75 @@ func selectionFields() []*service.ConfigField {
 			Description("Those files of the very first scan that were not modified for this long begin after their last whole line. It needs `metadata_dir`."),
 		service.NewBoolField(fieldStopAtEOF).Default(false).
 			Description("Read to the sizes found at the start, wait for the acks, commit, and end the input."),
-		service.NewBoolField(fieldCatchUp).Default(false).
+		service.NewBoolField(fieldCatchUp).Optional().
 			Description("Also read whole generations that were rotated away unseen, oldest first. Without it, a warning names them."),
 		service.NewStringListField(fieldRotatedPaths).Default([]string{}).Advanced().
 			Description("Globs for more places where rotated files lie, such as logrotate's `olddir`. They are searched by content. With `catch_up_rotated`, a file there that belongs to one origin beyond doubt is a missed generation."),
 	}
 }
 
-func recordFields() []*service.ConfigField {
+func formatFields() []*service.ConfigField {
 	return []*service.ConfigField{
-		service.NewStringField(fieldFormat).Default("LineAsString").
+		service.NewStringField(fieldPreset).Default("").
+			Description("Settings for a well-known log: " + listed(Presets()) + ". A field that is set beside it wins. `columns` are added to the preset's, and replace those of the same name."),
+		service.NewStringField(fieldFormat).Optional().
 			Description("How a record is parsed, in any letter case: " + listed(format.Names()) + "."),
 		service.NewObjectListField(fieldColumns,
 			service.NewStringField(fieldName).
 				Description("The column's name. It takes the field of that name, or else of that name in another letter case."),
 			service.NewStringField(fieldType).Default("").
-				Description("A ClickHouse type. A column without one is virtual, and is named "+listed(format.VirtualNames)+"."),
+				Description("A ClickHouse type. A column without one is virtual, and takes a group of `path_regexp` or one of "+listed(format.VirtualNames)+"."),
+			service.NewStringField(fieldField).Default("").
+				Description("The field or virtual column that it takes, if that is not its name. In JSON, `a.b` is the key `a.b`, or else `b` inside `a`."),
+			service.NewStringField(fieldLayout).Default("").
+				Description("A strftime layout for a time, such as `%d.%m.%Y %H:%M:%S`."),
 			service.NewBloblangField(fieldDefault).Optional().
 				Description("Bloblang over the row's other columns, for a missing field. If it fails, the record is bad."),
 			service.NewBloblangField(fieldMaterialized).Optional().
 				Description("Bloblang over the row's other columns, for every row. The column takes no field."),
 		).Optional().
 			Description("Typed columns. The body becomes a JSON object of exactly these, in this order."),
+		service.NewStringField(fieldTimezone).Default("UTC").
+			Description("The zone of times that name none, in columns that name none: an IANA name, or `Local`. It also gives abbreviations such as CET their meaning."),
 		service.NewStringField(fieldDelimiter).Default("").Advanced().
 			Description("The delimiter of CSV. If it is empty, `CSV` uses a comma, and `CSVWithNames` takes one from each file's header."),
-		service.NewStringField(fieldRegexp).Default("").
+		service.NewBoolField(fieldAnyFieldCount).Optional().Advanced().
+			Description("Let a CSV row have too few fields, which then count as missing, or too many, which are ignored."),
+		service.NewStringField(fieldRegexp).Optional().
 			Description("For the `Regexp` format, an RE2 expression that must match the whole record. Its named groups are the fields."),
+		service.NewStringField(fieldPathRegexp).Optional().
+			Description("An RE2 expression that is searched in `_path`. Each named group becomes metadata, and can be a virtual column. It is empty where nothing matches."),
+		service.NewStringListField(fieldInclude).Default([]string{}).
+			Description("RE2 expressions that are searched in each whole record, before its format. If there are any, a record that matches none is left out, counted and committed past."),
+		service.NewStringListField(fieldExcludeLines).Default([]string{}).
+			Description("Likewise, a record that matches any of these is left out."),
 		choiceField(fieldErrorMode,
 			"With `default`, a bad record is logged, counted and skipped. With `stream`, it becomes a message with the error flag set."),
 		choiceField(fieldEmit,
 			"`records` makes a message of each record. `blocks` makes one of many records from one file, each followed by LF, which is many times faster."),
+	}
+}
+
+func framingFields() []*service.ConfigField {
+	return []*service.ConfigField{
 		service.NewStringField(fieldEncoding).Default("utf-8").Advanced().
 			Description("The WHATWG label of a stateless encoding, such as `utf-16le`, `latin1` or `shift_jis`. A byte order mark wins."),
+		service.NewStringField(fieldLineDelimiter).Optional().Advanced().
+			Description(`What ends a line: up to 16 bytes, in YAML's double quotes, such as ` + listed([]string{`"\r"`, `"\0"`}) + "."),
+		service.NewStringField(fieldCommentPrefix).Default("").Advanced().
+			Description("Lines that begin with this are dropped, also above a header."),
+		service.NewBoolField(fieldStripANSI).Default(false).Advanced().
+			Description("Remove a terminal's colour codes, before `multiline` and `format`."),
 		service.NewStringField(fieldMaxRecordSize).Default("16MiB").Advanced().
 			Description("A longer record is a bad record. It also bounds what `multiline` and `container` join. At most 1GiB."),
-		service.NewStringField(fieldPartialTimeout).Default(off).Advanced().
-			Description("Send an unterminated last line once its file has been quiet for this long. If the line then grows, it is sent again, whole."),
+		service.NewStringField(fieldPartialTimeout).Optional().Advanced().
+			Description("Send an unterminated last line, or a container's fragments that were never completed, after this much quiet. If the line then grows, it is sent again, whole."),
 		service.NewObjectField(fieldMultiline,
-			service.NewStringField(fieldStartPattern).
-				Description("An RE2 expression. A line that matches begins a record, and the others are joined to it with LF."),
-			service.NewStringField(fieldTimeout).Default("1s").
+			service.NewStringField(fieldStartPattern).Optional().
+				Description("An RE2 expression. A line that matches begins a record, and the others are joined to it with LF. An empty one turns a preset's off."),
+			service.NewStringField(fieldEndPattern).Optional().
+				Description("An RE2 expression. A line that matches ends its record at once. It can stand with or without `start_pattern`."),
+			service.NewStringField(fieldTimeout).Optional().
 				Description("How long a file must be quiet before its last record is sent."),
 		).Optional().Description("Joins lines into records, such as stack traces."),
 		choiceField(fieldContainer,

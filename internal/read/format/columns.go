@@ -21,6 +21,8 @@ type Column struct {
 	// Field is what the column takes, if that is not its Name.
 	Field, Layout         string
 	Default, Materialized *expression.Expression
+	// Optional keeps a Survey from reporting that no record had its field.
+	Optional bool
 }
 
 type column struct {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // Options is the settings that choose a format.
@@ -24,14 +26,9 @@ type Options struct {
 	Zone *time.Location
 	Path *PathPattern
 	// A record is left out if it matches an Exclude, or if there are Includes and it matches none.
-	Include, Exclude []Matcher
+	Include, Exclude []*match.Pattern
 	// OneLine takes the line breaks out of JSON records, for blocks.
 	OneLine bool
-}
-
-// Matcher is a compiled regular expression.
-type Matcher interface {
-	Match(text []byte) bool
 }
 
 // layout is where the names of a format's fields come from.
@@ -103,7 +100,7 @@ type Format struct {
 	anyCount         bool
 	pattern          *pattern
 	path             *PathPattern
-	include, exclude []Matcher
+	include, exclude []*match.Pattern
 	oneLine          bool
 	survey           *Survey
 }

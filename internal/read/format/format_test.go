@@ -3,7 +3,6 @@ package format
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/expression"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // columns reads "a UInt8; b String from field".
@@ -167,7 +167,7 @@ func TestAnyFieldCount(t *testing.T) {
 }
 
 func TestFiltersSpareTheHeader(t *testing.T) {
-	o := Options{Name: "CSVWithNames", Include: []Matcher{regexp.MustCompile("^E"), regexp.MustCompile("^W")}, Exclude: []Matcher{regexp.MustCompile("health")}}
+	o := Options{Name: "CSVWithNames", Include: []*match.Pattern{match.MustCompile("^E"), match.MustCompile("^W")}, Exclude: []*match.Pattern{match.MustCompile("health")}}
 	require.Equal(t, []string{`{"l":"E","m":"a"}`, `{"l":"W","m":"c"}`}, parse(t, o, "l,m", "E,a", "I,b", "E,health", "W,c", `I,"bad`))
 }
 
@@ -198,7 +198,7 @@ func TestColumnsThatNothingFills(t *testing.T) {
 	f, err := Compile(Options{Name: "Regexp", Regexp: `(?P<a>\d)(?P<b>x)?`, Columns: columns("a UInt8; b String; c String; _offset")})
 	require.NoError(t, err)
 	require.Equal(t, []string{"c"}, f.Unfillable())
-	survey := f.Survey(regexp.MustCompile("^2"))
+	survey := f.Survey(match.MustCompile("^2"))
 	require.Empty(t, survey.Unfilled())
 	_, err = f.NewParser(nil).Append(nil, []byte("1"), &Origin{})
 	require.NoError(t, err)

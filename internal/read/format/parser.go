@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -23,6 +24,7 @@ type Parser struct {
 	fields    []field
 	names     [][]byte
 	scratch   []byte
+	captured  []int
 	row       []binding // for each input
 	hasRivals bool
 	cells     [][]byte // for each column
@@ -63,7 +65,7 @@ func (p *Parser) screen(record []byte) error {
 	if p.survey != nil {
 		p.survey.noteRecord(record)
 	}
-	matches := func(m Matcher) bool { return m.Match(record) }
+	matches := func(m *match.Pattern) bool { return m.Match(record) }
 	if len(p.include) > 0 && !slices.ContainsFunc(p.include, matches) || slices.ContainsFunc(p.exclude, matches) {
 		return ErrFiltered
 	}

@@ -3,14 +3,14 @@ package format
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 type pattern struct {
-	re       *regexp.Regexp
+	re       *match.Pattern
 	captures []int   // the groups that are fields
 	groups   *Header // their names, or nil if they go by position
 }
@@ -19,11 +19,11 @@ func compilePattern(source string, t *table) (*pattern, error) {
 	if source == "" {
 		return nil, errors.New("format Regexp needs an RE2 expression with named groups")
 	}
-	if _, err := regexp.Compile(source); err != nil {
+	if _, err := match.Compile(source); err != nil {
 		return nil, err
 	}
 	// A dot takes the line breaks of a multiline record.
-	re, err := regexp.Compile(`(?s)\A(?:` + source + `)\z`)
+	re, err := match.Compile(`(?s)\A(?:` + source + `)\z`)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func compilePattern(source string, t *table) (*pattern, error) {
 }
 
 func (p *Parser) splitRegexp(record []byte) error {
-	found := p.pattern.re.FindSubmatchIndex(record)
-	if found == nil {
+	found, matched := p.pattern.re.AppendSubmatchIndex(p.captured[:0], record)
+	if p.captured = found; !matched {
 		return fmt.Errorf("format_regexp does not match all of %s", quote.Text(record))
 	}
 	for _, group := range p.pattern.captures {

@@ -2,16 +2,16 @@ package format
 
 import (
 	"bytes"
-	"regexp"
 	"sync"
 
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 // Survey notes what the records of a trial run did not bear out.
 type Survey struct {
 	table *table
-	start *regexp.Regexp
+	start *match.Pattern
 
 	mu      sync.Mutex
 	rows    bool
@@ -21,7 +21,7 @@ type Survey struct {
 
 // Survey makes f note what it parses, which is slow. start is the multiline
 // start_pattern, or nil. It must be called before f is used.
-func (f *Format) Survey(start *regexp.Regexp) *Survey {
+func (f *Format) Survey(start *match.Pattern) *Survey {
 	f.survey = &Survey{table: f.table, start: start, filled: map[int]bool{}}
 	return f.survey
 }
@@ -58,7 +58,7 @@ func (s *Survey) Unfilled() (columns []Column) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := 0; s.rows && i < len(s.table.columns); i++ {
-		if c := &s.table.columns[i]; c.Materialized == nil && !s.filled[i] {
+		if c := &s.table.columns[i]; c.Materialized == nil && !c.Optional && !s.filled[i] {
 			columns = append(columns, c.Column)
 		}
 	}

@@ -5,10 +5,11 @@ package frame
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // Config is the same for all of an input's files.
@@ -21,7 +22,7 @@ type Config struct {
 	StripANSI       bool
 	CommentPrefix   string
 	// Either pattern turns multiline on, and Timeout ends its last record.
-	StartPattern, EndPattern *regexp.Regexp
+	StartPattern, EndPattern *match.Pattern
 	Timeout                  time.Duration
 	// Headed keeps multiline from joining anything to a file's header.
 	Headed bool
@@ -32,6 +33,11 @@ type Config struct {
 
 func (c *Config) multiline() bool {
 	return c.StartPattern != nil || c.EndPattern != nil
+}
+
+// MayHoldLF reports whether a record can have a line break inside.
+func (c *Config) MayHoldLF() bool {
+	return c.multiline() || c.Container&Docker != 0 || c.Encoding.ending != nil
 }
 
 // Record is one line, or several that were joined.

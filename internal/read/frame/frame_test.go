@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 func TestMain(m *testing.M) {
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 
 const stamp = "2026-01-01T00:00:00Z "
 
-var startsWithS, endsWithA = regexp.MustCompile("^S"), regexp.MustCompile("a$")
+var startsWithS, endsWithA = match.MustCompile("^S"), match.MustCompile("a$")
 
 func delimited(t require.TestingT, label, delimiter string) Encoding {
 	enc, err := encodingOf(t, label).WithDelimiter(delimiter)
@@ -198,12 +199,12 @@ func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		delimiter := rapid.SampledFrom([]string{"\n", "\n", "\r", "\x00", "\r\n", "\n\n"}).Draw(t, "delimiter")
 		config := &Config{
-			EndPattern:    rapid.SampledFrom([]*regexp.Regexp{nil, nil, endsWithA}).Draw(t, "end"),
+			EndPattern:    rapid.SampledFrom([]*match.Pattern{nil, nil, endsWithA}).Draw(t, "end"),
 			CommentPrefix: rapid.SampledFrom([]string{"", "a"}).Draw(t, "comment"),
 			StripANSI:     rapid.Bool().Draw(t, "ansi"),
 			MaxSize:       rapid.SampledFrom([]int{4, 1000}).Draw(t, "max"),
 			Container:     rapid.SampledFrom([]Container{NoContainer, AnyContainer}).Draw(t, "container"),
-			StartPattern:  rapid.SampledFrom([]*regexp.Regexp{nil, startsWithS}).Draw(t, "multiline"),
+			StartPattern:  rapid.SampledFrom([]*match.Pattern{nil, startsWithS}).Draw(t, "multiline"),
 			Encoding:      delimited(t, rapid.SampledFrom([]string{"", "utf-16le", "utf-16be", "gb18030"}).Draw(t, "encoding"), delimiter),
 		}
 		wrappers := []string{"%s"}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // Lines of different streams are interleaved in a container log, and joined apart.
@@ -109,7 +111,7 @@ func (f *Framer) text(line piece) {
 	}
 }
 
-func matches(pattern *regexp.Regexp, line []byte) bool {
+func matches(pattern *match.Pattern, line []byte) bool {
 	return pattern != nil && pattern.Match(line)
 }
 

@@ -1,0 +1,15 @@
+# The common and combined access logs. What follows them goes to `extra`.
+format: Regexp
+format_regexp: '(?P<client>[^ ,]+(?:, ?[^ ,]+)*) [^ ]+ (?P<user>[^ ]*(?: [^ ]*)*?) \[(?P<time>\d[^\[\]]*)\] "(?P<request>(?:(?P<method>[^ "\\]+) )?(?P<path>[^ "\\]*(?:(?: |\\.)[^ "\\]*)*?)(?: (?P<protocol>HTTP/[^ "\\]*))?)" (?P<status>\d+|-) (?P<bytes>\d+|-)(?: "(?P<referer>[^"\\]*(?:\\.[^"\\]*)*)" "(?P<agent>[^"\\]*(?:\\.[^"\\]*)*)")?(?:[ \t](?P<extra>.*))?'
+columns:
+  - { name: time, type: DateTime }
+  - { name: client, type: String }
+  - { name: user, type: String }
+  - { name: method, type: String, default: '""' }
+  - { name: path, type: String }
+  - { name: protocol, type: String, default: '""' }
+  - { name: status, type: UInt16 }
+  - { name: bytes, type: UInt64 }
+  - { name: referer, type: String, default: '""' }
+  - { name: agent, type: String, default: '""' }
+  - { name: extra, type: Nullable(String) }
