@@ -17,6 +17,15 @@ func TestConstants(t *testing.T) {
 	}
 }
 
+func TestPurity(t *testing.T) {
+	for source, want := range map[string]bool{
+		`this.status >= 500`: true, `level.uppercase() + hostname()`: true, `"now()"`: true,
+		`this.a + random_int()`: false, `this.at | now()`: false, `@a`: false, `from "other.blobl"`: false, `this.bloblang(this.a)`: false,
+	} {
+		require.Equal(t, want, (&Expression{Source: source}).IsPure(), source)
+	}
+}
+
 func TestNamesOfNoColumnAreCaught(t *testing.T) {
 	for source, want := range map[string]string{
 		`info`: `'"info"'`, `us-east`: `'"us-east"'`, `example.com`: `no column example`, `this.levl`: `use one of level, http.status`,

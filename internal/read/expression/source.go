@@ -55,6 +55,15 @@ func (e *Expression) IsConstant() bool {
 	return !slices.ContainsFunc(e.words(), varies) && !uncached.MatchString(e.Source)
 }
 
+// IsPure reports whether the same row is sure to give the same value. Of what
+// Bloblang has, only functions, metadata and other files could make it differ.
+func (e *Expression) IsPure() bool {
+	varies := func(word string) bool {
+		return word == "@" || word == "import" || word == "from" || strings.HasSuffix(word, "(") && !slices.Contains(steadyFunctions, word)
+	}
+	return !slices.ContainsFunc(e.words(), varies) && !uncached.MatchString(e.Source)
+}
+
 // CheckNames refuses a plain expression that names no column. Bloblang reads
 // `default: info` as the column info, and gives null without a complaint.
 func (e *Expression) CheckNames(columns []string) error {

@@ -37,6 +37,7 @@ type column struct {
 	fallback   []byte
 	expression *expression.Expression
 	uses       []int // the columns that expression may read
+	pure       bool
 }
 
 // input is a field that one column or more take.
@@ -131,7 +132,7 @@ func (c *column) setExpression(columns []string) error {
 	if err := e.CheckNames(columns); err != nil {
 		return fmt.Errorf("%s %q is not allowed: %w", c.setting(), e.Source, err)
 	}
-	if !e.IsConstant() {
+	if c.pure = e.IsPure(); !e.IsConstant() {
 		return nil
 	}
 	// One that fails, such as env("ID").not_null(), makes bad records like any other.

@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -259,6 +260,23 @@ func TestExpressions(t *testing.T) {
 	calls = 0
 	parse(t, o, `{"b":1,"c":1}`, `{"b":2,"c":2}`)
 	require.Equal(t, 1, calls, "only compiling the constant should evaluate anything")
+}
+
+func TestOnlyAPureExpressionIsRemembered(t *testing.T) {
+	var lines, want []string
+	for i := range 8 * memoSize { // A few values, and then more than a memo holds.
+		a := max(i%3, i-4*memoSize)
+		lines, want = append(lines, fmt.Sprint(a, ",x")), append(want, fmt.Sprintf(`{"a":%d,"twice":%d,"s":"x"}`, a, 2*a))
+	}
+	for source, wantCalls := range map[string]int{"this.a * 2": 4 * memoSize, "this.a * counter()": len(lines)} {
+		calls, all := 0, columns("a Int64; twice Int64; s String")
+		all[1].Materialized = &expression.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
+			calls++
+			return 2 * row["a"].(int64), nil
+		}}
+		require.Equal(t, want, parse(t, Options{Name: "CSV", Columns: all}, lines...))
+		require.Equal(t, wantCalls, calls, source)
+	}
 }
 
 // FuzzFormats holds every splitter to valid JSON, or to a short error on one line.

@@ -28,6 +28,7 @@ type Parser struct {
 	row       []binding // for each input
 	hasRivals bool
 	cells     [][]byte // for each column
+	memos     []memo   // for each column
 	offset    [20]byte
 	stream    []byte
 	// ofFile is the virtual fields that are the same for all of file.
@@ -46,6 +47,9 @@ func (f *Format) NewParser(header *Header) *Parser {
 	}
 	if f.table != nil {
 		p.row, p.cells = make([]binding, len(f.table.inputs)), make([][]byte, len(f.table.columns))
+		if f.table.computed != nil {
+			p.memos = make([]memo, len(f.table.columns))
+		}
 	}
 	return p
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
-	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
@@ -71,8 +70,9 @@ func (c *column) refusal(f field) error {
 
 func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
 	start, incomplete := len(dst), false
-	for i := range p.table.columns {
-		c := &p.table.columns[i]
+	columns, computes := p.table.columns, p.table.computed != nil
+	for i := range columns {
+		c := &columns[i]
 		var f field
 		if c.input >= 0 {
 			f = p.row[c.input].field
@@ -84,8 +84,10 @@ func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
 		dst = append(dst, c.key...)
 		from, ok := len(dst), true
 		switch {
-		case f.Kind == jsonscan.ASCII && (c.kind == nil || c.kind.IsString): // The commonest case, without two calls.
+		case f.Kind == jsonscan.ASCII && (c.kind == nil || c.kind.IsString): // The commonest cases, without the type's calls.
 			dst = append(append(append(dst, '"'), f.Text...), '"')
+		case f.Kind == value.Text && (c.kind == nil || c.kind.IsString):
+			dst = jsonscan.AppendString(dst, f.Text)
 		case c.kind == nil && f.Kind == jsonscan.Number:
 			dst = append(dst, f.Text...)
 		case c.kind == nil:
@@ -100,7 +102,7 @@ func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
 		if !ok {
 			return dst, c.refusal(f)
 		}
-		if p.table.computed != nil {
+		if computes {
 			p.cells[i] = dst[from:]
 		}
 	}
@@ -108,49 +110,4 @@ func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
 		return p.complete(dst, start, origin.Modified)
 	}
 	return append(dst, '}'), nil
-}
-
-// complete computes the empty cells of the row at start, and writes it anew.
-func (p *Parser) complete(dst []byte, start int, modified int64) ([]byte, error) {
-	t := p.table
-	for _, i := range t.computed {
-		c := &t.columns[i]
-		if len(p.cells[i]) > 0 {
-			continue
-		}
-		row := make(map[string]any, len(c.uses))
-		for _, used := range c.uses {
-			if other := &t.columns[used]; len(p.cells[used]) > 0 {
-				row[other.Name] = expression.Decode(p.cells[used], other.kind != nil && other.kind.IsFloat)
-			}
-		}
-		result, err := c.expression.Field(row, c.kind)
-		if err != nil { // The cause may repeat the row's values.
-			return dst, fmt.Errorf("column %q: %s failed: %s", c.Name, c.setting(), quote.Text(err.Error()))
-		}
-		grown, err := c.appendResult(p.scratch, result, modified)
-		if err != nil {
-			return dst, err
-		}
-		p.cells[i] = p.keep(grown)
-	}
-	end := len(dst)
-	for i := range t.columns {
-		dst = append(append(dst, t.columns[i].key...), p.cells[i]...)
-	}
-	return append(append(dst[:start], dst[end:]...), '}'), nil
-}
-
-// appendResult appends what the column's expression gave. A time may be in the
-// column's layout, or be such as now() gives.
-func (c *column) appendResult(dst []byte, f field, modified int64) ([]byte, error) {
-	if out, ok := c.kind.Append(dst, f, modified); ok {
-		return out, nil
-	}
-	if c.withoutLayout != nil {
-		if out, ok := c.withoutLayout.Append(dst, f, modified); ok {
-			return out, nil
-		}
-	}
-	return dst, c.refusal(f)
 }

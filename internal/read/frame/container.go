@@ -34,17 +34,45 @@ type fragment struct {
 	last       bool
 }
 
+// parse reads a line that is not empty. One of another form has no stream.
+func (c Container) parse(line []byte) fragment {
+	switch {
+	case line[0] == '{' && c&Docker != 0:
+		return parseDocker(line)
+	case c&CRI != 0:
+		return parseCRI(line)
+	}
+	return fragment{}
+}
+
+// wholeContainerLines is the fast path for lines that are each a record, while
+// no fragment waits. It returns the rest.
+func (f *Framer) wholeContainerLines(data []byte, limit int) []byte {
+	if f.streams[stdout].fragments.held || f.streams[stderr].fragments.held {
+		return data
+	}
+	for len(f.out) < limit {
+		i := bytes.IndexByte(data, '\n')
+		if i <= 0 || i > f.config.MaxSize || data[i-1] == '\r' {
+			break
+		}
+		frag := f.config.Container.parse(data[:i])
+		if frag.stream == noStream || !frag.last || len(frag.text) == 0 || f.pos < f.done[frag.stream] {
+			break
+		}
+		f.out = append(f.out, Record{Data: frag.text, Offset: f.pos, Note: f.note(Note{Stream: streamNames[frag.stream], Time: frag.time})})
+		data, f.pos = data[i+1:], f.pos+int64(i+1)
+		f.done[frag.stream] = f.pos
+	}
+	return data
+}
+
 // unwrap takes a line of a container log.
 func (f *Framer) unwrap(line piece) {
-	var frag fragment
-	switch kinds := f.config.Container; {
-	case len(line.data) == 0:
+	if len(line.data) == 0 {
 		return
-	case line.data[0] == '{' && kinds&Docker != 0:
-		frag = parseDocker(line.data)
-	case kinds&CRI != 0:
-		frag = parseCRI(line.data)
 	}
+	frag := f.config.Container.parse(line.data)
 	if line.at < f.done[frag.stream] { // It went out before a restart.
 		return
 	}
@@ -76,24 +104,30 @@ func isTimestamp(text []byte) bool {
 	if len(text) <= len(shape) || len(text) > len(shape+".000000000+00:00") {
 		return false
 	}
-	for i, want := range []byte(shape) {
-		if text[i] != want && (want != '0' || text[i]-'0' > 9) {
+	for _, i := range [...]int{0, 2, 5, 8, 11, 14, 17} {
+		if text[i]-'0' > 9 || text[i+1]-'0' > 9 {
 			return false
 		}
 	}
-	return true
+	return text[4] == '-' && text[7] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':'
 }
 
 func parseCRI(line []byte) fragment {
-	space := []byte(" ")
-	stamp, rest, _ := bytes.Cut(line, space)
-	stream, rest, _ := bytes.Cut(rest, space)
-	tags, text, _ := bytes.Cut(rest, space)
-	tag, _, _ := bytes.Cut(tags, []byte(":"))
-	if !isTimestamp(stamp) || string(tag) != "F" && string(tag) != "P" {
+	end := bytes.IndexByte(line, ' ')
+	if end < 0 || !isTimestamp(line[:end]) || len(line) < end+len(" stdout F") {
 		return fragment{}
 	}
-	return fragment{text: text, time: stamp, stream: streamOf(stream), last: tag[0] == 'F'}
+	rest := line[end+1:]
+	stream, space, tag, text := rest[:6], rest[6], rest[7], rest[8:]
+	switch {
+	case space != ' ' || tag != 'F' && tag != 'P' || len(text) > 0 && text[0] != ' ' && text[0] != ':':
+		return fragment{}
+	case len(text) > 0 && text[0] == ' ':
+		text = text[1:]
+	default: // More tags may follow a colon.
+		_, text, _ = bytes.Cut(text, []byte(" "))
+	}
+	return fragment{text: text, time: line[:end], stream: streamOf(stream), last: tag == 'F'}
 }
 
 func parseDocker(line []byte) (frag fragment) {
@@ -105,7 +139,12 @@ func parseDocker(line []byte) (frag fragment) {
 		}
 		switch string(key.Text) {
 		case "log":
-			frag.text, hasText = jsonscan.Unescape(make([]byte, 0, len(value.Text)), value.Text)
+			// Mostly the line end is the only escape, and nothing needs copying.
+			frag.text, frag.last = bytes.CutSuffix(value.Text, []byte(`\n`))
+			if hasText = true; bytes.IndexByte(frag.text, '\\') >= 0 {
+				frag.text, hasText = jsonscan.Unescape(make([]byte, 0, len(value.Text)), value.Text)
+				frag.text, frag.last = bytes.CutSuffix(frag.text, []byte("\n"))
+			}
 		case "stream":
 			frag.stream = streamOf(value.Text)
 		case "time":
@@ -115,7 +154,7 @@ func parseDocker(line []byte) (frag fragment) {
 	if s.End() != nil || !hasText || frag.time == nil {
 		return fragment{}
 	}
-	if frag.text, frag.last = bytes.CutSuffix(frag.text, []byte("\n")); frag.last {
+	if frag.last {
 		frag.text = bytes.TrimSuffix(frag.text, []byte("\r"))
 	}
 	return frag

@@ -110,8 +110,9 @@ type Framer struct {
 	headerAt int64 // where a header line would begin, or -1
 
 	// These last for one call.
-	out []Record
-	now time.Time
+	out   []Record
+	notes []Note
+	now   time.Time
 }
 
 // New returns a Framer for a file that begins with head. From offset 0 it

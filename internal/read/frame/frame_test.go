@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -87,6 +88,8 @@ func TestRecords(t *testing.T) {
 		"long join":   {Config{StartPattern: startsWithS, MaxSize: 4}, "S1\nab\ncd\nS2\n", []string{"0:S1\na!", "9:S2"}},
 		"cri": {Config{Container: AnyContainer}, stamp + "stdout P he\n" + stamp + "stderr F oops\njunk\n" + stamp + "stdout F llo\n" + stamp + "stdout F\n",
 			[]string{"33:oops", "68:junk!", "0:hello"}},
+		"cri tags": {Config{Container: CRI}, stamp + "stdout F:x a b\n" + stamp + "stdout FF c\n" + stamp + "stdin F d\n",
+			[]string{"0:a b", "36:" + stamp + "stdout FF c!", "69:" + stamp + "stdin F d!"}},
 		"docker": {Config{Container: Docker}, `{"log":"a\"","stream":"stdout","time":"t"}` + "\n" + `{"log":"b\r\n","stream":"stdout","time":"t"}` + "\n{}\n",
 			[]string{`0:a"b`, "88:{}!"}},
 	} {
@@ -223,6 +226,11 @@ func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 		}
 		whole := New(config, Position{}, nil)
 		want := show(whole.Flush(feedAll(whole, data)))
+		slow := *config
+		slow.CommentPrefix = cmp.Or(slow.CommentPrefix, "no line begins so, and no fast path is taken")
+		fast, general := New(config, Position{}, nil), New(&slow, Position{}, nil)
+		require.Equal(t, show(feedAll(general, data)), show(feedAll(fast, data)))
+		require.Equal(t, general.Position(), fast.Position())
 		config.Runs = rapid.Bool().Draw(t, "runs")
 		require.Equal(t, want, show(inPieces(config, data, func() (int, int, bool) {
 			return rapid.IntRange(1, 80).Draw(t, "size"), rapid.IntRange(1, 3).Draw(t, "limit"), rapid.Bool().Draw(t, "restart")

@@ -115,6 +115,34 @@ func matches(pattern *match.Pattern, line []byte) bool {
 	return pattern != nil && pattern.Match(line)
 }
 
+// closedRecords is the fast path of multiline. It takes each record whose
+// successor begins in data too, as a stretch of it, and returns the rest.
+func (f *Framer) closedRecords(data []byte, limit int) []byte {
+	s := &f.streams[noStream]
+	if f.config.EndPattern != nil || f.floorAt(f.pos) < f.pos {
+		return data
+	}
+	// The record that is being measured is data[:end], or none yet.
+	for end := 0; len(f.out) < limit; {
+		i := bytes.IndexByte(data[end:], '\n')
+		if i <= 0 || end+i > f.config.MaxSize || data[end+i-1] == '\r' {
+			break
+		}
+		switch starts := f.config.StartPattern.Match(data[end : end+i]); {
+		case !starts && end == 0:
+			return data
+		case starts && end > 0:
+			f.out = append(f.out, Record{Data: data[:end-1], Offset: f.pos})
+			data, f.pos, end = data[end:], f.pos+int64(end), 0
+			f.done[noStream] = f.pos
+		case starts && s.record.held:
+			f.emit(s.record.release())
+		}
+		end += i + 1
+	}
+	return data
+}
+
 // join adds a line to the stream's multiline record, or begins the next with it.
 func (f *Framer) join(s *stream, line piece, comment bool) {
 	switch {
@@ -150,7 +178,16 @@ func (f *Framer) emit(p piece) {
 	}
 	record := Record{Data: p.data, Offset: p.at}
 	if p.stream != noStream || p.err != nil || p.repeat {
-		record.Note = &Note{Stream: streamNames[p.stream], Time: p.time, Err: p.err, Repeat: p.repeat}
+		record.Note = f.note(Note{Stream: streamNames[p.stream], Time: p.time, Err: p.err, Repeat: p.repeat})
 	}
 	f.out = append(f.out, record)
+}
+
+// note allocates many at once where a call yields many.
+func (f *Framer) note(n Note) *Note {
+	if len(f.notes) == cap(f.notes) {
+		f.notes = make([]Note, 0, min(1+2*cap(f.notes), 256))
+	}
+	f.notes = append(f.notes, n)
+	return &f.notes[len(f.notes)-1]
 }

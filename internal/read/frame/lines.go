@@ -124,15 +124,22 @@ func (f *Framer) completeLine(data []byte, end int) piece {
 
 func (f *Framer) take() []Record {
 	out := f.out
-	f.out = nil
+	f.out, f.notes = nil, nil
 	return out
 }
 
 // plainLines is the fast path: it takes lines for as long as each is a record
 // as it stands, and returns the rest, and the limit less what runs have used.
 func (f *Framer) plainLines(data []byte, limit int) ([]byte, int) {
-	if f.joins || f.decoder != nil || f.sent.Len > 0 || f.enc.ending != nil || f.config.StripANSI || f.config.CommentPrefix != "" {
+	switch {
+	case f.decoder != nil || f.sent.Len > 0 || f.enc.ending != nil || f.config.StripANSI || f.config.CommentPrefix != "":
 		return data, limit
+	case f.joins && (f.config.Headed || f.config.multiline() && f.config.Container != NoContainer):
+		return data, limit
+	case f.config.Container != NoContainer:
+		return f.wholeContainerLines(data, limit), limit
+	case f.joins:
+		return f.closedRecords(data, limit), limit
 	}
 	out, pos, maxSize := f.out, f.pos, f.config.MaxSize
 	if f.config.Runs {

@@ -4,6 +4,61 @@ import "bytes"
 
 // calendar reads any of the spellings that need no layout.
 func (c *cursor) calendar(r *reading) {
+	if c.isoSeconds(r) || c.webSeconds(r) {
+		if c.skip(".,") {
+			r.nanos = c.nanos()
+		}
+		c.ending(r)
+		return
+	}
+	c.anyCalendar(r)
+}
+
+// pair returns the number at text[i:i+2], or one above 99.
+func pair(text []byte, i int) int {
+	tens, ones := text[i]-'0', text[i+1]-'0'
+	if tens > 9 || ones > 9 {
+		return 1e4
+	}
+	return int(10*tens + ones)
+}
+
+// isoSeconds and webSeconds are shortcuts through anyCalendar, for the two
+// spellings that most logs have. This one takes 2006-01-02T15:04:05.
+func (c *cursor) isoSeconds(r *reading) bool {
+	t := c.rest
+	if len(t) < len("2006-01-02T15:04:05") || t[4] != '-' || t[7] != '-' || t[10] != 'T' && t[10] != ' ' {
+		return false
+	}
+	return c.takeClock(r, 11, 100*pair(t, 0)+pair(t, 2), pair(t, 5), pair(t, 8))
+}
+
+// webSeconds takes 02/Jan/2006:15:04:05.
+func (c *cursor) webSeconds(r *reading) bool {
+	t := c.rest
+	if len(t) < len("02/Jan/2006:15:04:05") || t[2] != '/' || t[6] != '/' || t[11] != ':' {
+		return false
+	}
+	month := 1
+	for month <= len(months) && months[month-1][:3] != string(t[3:6]) {
+		month++
+	}
+	return c.takeClock(r, 12, 100*pair(t, 7)+pair(t, 9), month, pair(t, 0))
+}
+
+// takeClock moves past a date and the 15:04:05 at this place, if all is in range.
+func (c *cursor) takeClock(r *reading, at, year, month, day int) bool {
+	t := c.rest[at:]
+	hour, minute, second := pair(t, 0), pair(t, 3), pair(t, 6)
+	if t[2] != ':' || t[5] != ':' || year > 9999 || month > 12 || day > 31 || hour > 23 || minute > 59 || second > 59 {
+		return false
+	}
+	r.year, r.month, r.day, r.seconds = year, month, day, 3600*hour+60*minute+second
+	c.rest = t[len("15:04:05"):]
+	return true
+}
+
+func (c *cursor) anyCalendar(r *reading) {
 	length := len(c.rest)
 	if c.atLetter() && c.name(weekdays) > 0 {
 		c.skip(",")
@@ -15,12 +70,18 @@ func (c *cursor) calendar(r *reading) {
 	}
 	c.date(r)
 	if c.skip("Tt :") || length == len("20060102150405") && len(c.rest) == len("150405") {
-		if c.clock(r); len(c.rest) > 0 {
-			c.skip(" ")
-			c.zone(r)
-		}
+		c.clock(r)
+		c.ending(r)
 	}
-	if r.hasOffset && c.skip(" ") {
+}
+
+// ending reads what may follow a time of day.
+func (c *cursor) ending(r *reading) {
+	if len(c.rest) == 0 {
+		return
+	}
+	c.skip(" ")
+	if c.zone(r); r.hasOffset && c.skip(" ") {
 		c.goSuffix()
 	}
 }

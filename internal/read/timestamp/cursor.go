@@ -58,9 +58,16 @@ func (c *cursor) number(least, most, highest int) (n int) {
 
 // nanos reads the digits after a decimal point.
 func (c *cursor) nanos() (n int) {
-	c.require(c.atDigit())
-	for unit := int(1e8); c.atDigit(); unit /= 10 {
-		n, c.rest = n+unit*int(c.rest[0]-'0'), c.rest[1:]
+	rest, digits := c.rest, 0
+	for ; digits < len(rest) && rest[digits]-'0' <= 9; digits++ {
+		if digits < 9 {
+			n = 10*n + int(rest[digits]-'0')
+		}
+	}
+	c.rest = rest[digits:]
+	c.require(digits > 0)
+	for ; digits < 9; digits++ {
+		n *= 10
 	}
 	return n
 }

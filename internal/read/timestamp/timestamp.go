@@ -85,9 +85,10 @@ func (r *reading) isRealDay() bool {
 	if r.dayOfYear > 0 {
 		return r.dayOfYear <= 365+leapDays
 	}
-	lengths := [...]int{0, 31, 28 + leapDays, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-	return r.day >= 1 && r.day <= lengths[r.month]
+	return r.day >= 1 && r.day <= monthLengths[r.month] || r.month == 2 && r.day == 28+leapDays
 }
+
+var monthLengths = [...]int{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // resolve returns the moment of a reading. Where a change of offset repeats or
 // skips it, that is the earlier one, as in ClickHouse.

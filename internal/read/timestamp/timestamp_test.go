@@ -1,6 +1,8 @@
 package timestamp
 
 import (
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -119,6 +121,12 @@ func FuzzParse(f *testing.F) {
 			if want, err := time.Parse(standard, text); ok && err == nil {
 				require.True(t, want.Equal(got), "%v is not %v", got, want)
 			}
+		}
+		var short, long reading
+		c := cursor{rest: []byte(text)}
+		if c.anyCalendar(&long); text == strings.Trim(text, " ") {
+			require.Equal(t, !c.failed && len(c.rest) == 0, p.read([]byte(text), &short), "a shortcut differs")
+			require.True(t, !ok || reflect.DeepEqual(long, short), "a shortcut differs")
 		}
 		if p.Layout, _ = CompileLayout(layout); p.Layout != nil {
 			if got, ok := p.Parse([]byte(text), modified); ok && p.Layout.lacksYear {

@@ -109,20 +109,28 @@ func (t *timeType) parseEpoch(text []byte, isNumber bool) (time.Time, bool) {
 	return time.Unix(sign*d.number(0, min(places, 12)), sign*d.number(places, places+9)), true
 }
 
+// append writes the digits itself, since time.AppendFormat takes three times as long.
 func (t *timeType) append(dst []byte, moment time.Time) []byte {
-	start := len(dst) + 1
-	dst = moment.UTC().AppendFormat(append(dst, '"'), time.RFC3339)
-	if t.dateOnly {
-		return append(dst[:start+len(time.DateOnly)], '"')
+	year, month, day := moment.UTC().Date()
+	dst = appendPair(appendPair(append(dst, '"'), uint(year)/100), uint(year)%100)
+	dst = appendPair(append(dst, '-'), uint(month))
+	if dst = appendPair(append(dst, '-'), uint(day)); t.dateOnly {
+		return append(dst, '"')
 	}
+	seconds := uint(moment.Unix()%secondsPerDay+secondsPerDay) % secondsPerDay
+	dst = appendPair(append(dst, 'T'), seconds/3600)
+	dst = appendPair(append(dst, ':'), seconds/60%60)
+	dst = appendPair(append(dst, ':'), seconds%60)
 	if t.precision > 0 {
-		dst[len(dst)-1] = '.'
-		for i, unit := 0, int(1e8); i < t.precision; i, unit = i+1, unit/10 {
-			dst = append(dst, byte('0'+moment.Nanosecond()/unit%10))
-		}
-		dst = append(dst, 'Z')
+		end, n := len(dst)+1+t.precision, uint(moment.Nanosecond())
+		dst = appendPair(append(dst, '.', byte('0'+n/1e8)), n/1e6%100)
+		dst = appendPair(appendPair(appendPair(dst, n/1e4%100), n/100%100), n%100)[:end]
 	}
-	return append(dst, '"')
+	return append(dst, 'Z', '"')
+}
+
+func appendPair(dst []byte, n uint) []byte {
+	return append(dst, byte('0'+n/10), byte('0'+n%10))
 }
 
 // clockType is Time or Time64: a time of day, or a length of time.

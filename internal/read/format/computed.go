@@ -1,0 +1,104 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/expression"
+)
+
+// complete computes the empty cells of the row at start, and writes it anew from the first of them.
+func (p *Parser) complete(dst []byte, start int, modified int64) (_ []byte, err error) {
+	t, first := p.table, 0
+	for ; len(p.cells[first]) > 0; first++ {
+		start += len(t.columns[first].key) + len(p.cells[first])
+	}
+	for _, i := range t.computed {
+		if len(p.cells[i]) > 0 {
+			continue
+		}
+		if p.cells[i], err = p.recall(i, modified); err != nil {
+			return dst, err
+		}
+	}
+	end := len(dst)
+	for i := first; i < len(t.columns); i++ {
+		dst = append(append(dst, t.columns[i].key...), p.cells[i]...)
+	}
+	return append(append(dst[:start], dst[end:]...), '}'), nil
+}
+
+// memo is what a pure expression gave for the cells that it reads. Those are
+// mostly a status, a level or a second, and Bloblang costs as much as the rest of a row.
+type memo struct {
+	results  map[string][]byte
+	key      []byte
+	modified int64
+	// misses counts up, and down at each hit. At memoSize the memo is given up.
+	misses int
+}
+
+const (
+	memoSize   = 128
+	memoKeyLen = 128
+)
+
+// recall is compute, through the column's memo.
+func (p *Parser) recall(i int, modified int64) ([]byte, error) {
+	c, m := &p.table.columns[i], &p.memos[i]
+	if !c.pure || m.misses >= memoSize {
+		return p.compute(c, modified)
+	}
+	m.key = m.key[:0]
+	for _, used := range c.uses {
+		if len(m.key)+len(p.cells[used]) > memoKeyLen {
+			return p.compute(c, modified)
+		}
+		m.key = append(append(m.key, p.cells[used]...), '\n') // No cell has a line break.
+	}
+	if m.results == nil || len(m.results) > memoSize || m.modified != modified {
+		m.results, m.modified = map[string][]byte{}, modified
+	}
+	if cell, ok := m.results[string(m.key)]; ok {
+		m.misses = max(0, m.misses-1)
+		return cell, nil
+	}
+	cell, err := p.compute(c, modified)
+	if m.misses++; err == nil {
+		m.results[string(m.key)] = bytes.Clone(cell)
+	}
+	return cell, err
+}
+
+func (p *Parser) compute(c *column, modified int64) ([]byte, error) {
+	row := make(map[string]any, len(c.uses))
+	for _, used := range c.uses {
+		if other := &p.table.columns[used]; len(p.cells[used]) > 0 {
+			row[other.Name] = expression.Decode(p.cells[used], other.kind != nil && other.kind.IsFloat)
+		}
+	}
+	result, err := c.expression.Field(row, c.kind)
+	if err != nil { // The cause may repeat the row's values.
+		return nil, fmt.Errorf("column %q: %s failed: %s", c.Name, c.setting(), quote.Text(err.Error()))
+	}
+	grown, err := c.appendResult(p.scratch, result, modified)
+	if err != nil {
+		return nil, err
+	}
+	return p.keep(grown), nil
+}
+
+// appendResult appends what the column's expression gave. A time may be in the
+// column's layout, or be such as now() gives.
+func (c *column) appendResult(dst []byte, f field, modified int64) ([]byte, error) {
+	if out, ok := c.kind.Append(dst, f, modified); ok {
+		return out, nil
+	}
+	if c.withoutLayout != nil {
+		if out, ok := c.withoutLayout.Append(dst, f, modified); ok {
+			return out, nil
+		}
+	}
+	return dst, c.refusal(f)
+}
