@@ -26,3 +26,14 @@ func TestSamplesInTheDocsAreTrue(t *testing.T) {
 		expect(t, want, parse(t, o, strings.Split(strings.ReplaceAll(sample[2], "→", "\t"), "↵")...), sample[0])
 	}
 }
+
+func TestTimesInTheDocsAreTrue(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/formats.md")
+	require.NoError(t, err)
+	samples := regexp.MustCompile("(?m)^\\| \\w[^|]*\\| `([^`]+)` \\| `([^`]+Z)` \\|").FindAllStringSubmatch(string(page), -1)
+	require.Len(t, samples, 9)
+	for _, sample := range samples {
+		o := Options{Name: "TSV", Columns: columns("t DateTime64(3, 'Europe/Berlin')")}
+		expect(t, `{"t":"`+sample[2]+`"}`, parse(t, o, sample[1]), sample[0])
+	}
+}
