@@ -43,7 +43,9 @@ func TestYAMLLints(t *testing.T) {
 
 func TestQuickstart(t *testing.T) {
 	s := newSite(t)
-	require.NoError(t, os.CopyFS(s.path("config"), os.DirFS("../config")))
+	// Not the whole directory: whoever followed the README has added a log to it.
+	s.write("config/quickstart.yaml", readFile(t, "../config/quickstart.yaml"))
+	s.write("config/sample/shop.log", readFile(t, "../config/sample/shop.log"))
 	start := func() *process {
 		cmd := exec.Command(binary, "run", "config/quickstart.yaml")
 		cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir}
@@ -60,16 +62,17 @@ func TestPipelines(t *testing.T) {
 	for config, c := range map[string]struct{ file, content, want string }{
 		"kubernetes": {
 			"shop_cart-7d9_0b1c/web/0.log", "2026-01-01T00:00:01Z stderr P hel\n2026-01-01T00:00:02Z stderr F lo\n",
-			`{"container":"web","message":"hello","namespace":"shop","pod":"cart-7d9","stream":"stderr","time":"2026-01-01T00:00:01Z"}`,
+			`{"namespace":"shop","pod":"cart-7d9","container":"web","stream":"stderr","time":"2026-01-01T00:00:01.000000000Z","message":"hello"}`,
 		},
 		"java": {
 			"app.log", "2026-01-01 10:00:00,250 ERROR no stock\njava.lang.IllegalStateException\n\tat Shop.buy(Shop.java:7)\n2026-01-01 10:00:01,000 INFO  up\n",
-			`{"time":"2026-01-01T10:00:00.250Z","level":"ERROR","message":"no stock","trace":"java.lang.IllegalStateException\n\tat Shop.buy(Shop.java:7)"}` + "\n" +
-				`{"time":"2026-01-01T10:00:01.000Z","level":"INFO","message":"up","trace":null}`,
+			`{"time":"2026-01-01T10:00:00.250Z","level":"ERROR","context":null,"message":"no stock","trace":"java.lang.IllegalStateException\n\tat Shop.buy(Shop.java:7)"}` + "\n" +
+				`{"time":"2026-01-01T10:00:01.000Z","level":"INFO","context":null,"message":"up","trace":null}`,
 		},
 		"nginx": {
 			"access.log", `192.0.2.7 - - [02/Jan/2026:04:04:05 +0100] "GET /cart HTTP/1.1" 502 157 "-" "curl/8.5"` + "\n",
-			`{"time":"2026-01-02T03:04:05Z","client":"::ffff:192.0.2.7","request":"GET /cart HTTP/1.1","status":502,"bytes":157,"referer":"-","agent":"curl/8.5","failed":true}`,
+			`{"time":"2026-01-02T03:04:05Z","client":"192.0.2.7","user":"-","method":"GET","path":"/cart","protocol":"HTTP/1.1","status":502,"bytes":157,` +
+				`"referer":"-","agent":"curl/8.5","extra":null,"request":"GET /cart HTTP/1.1","failed":true}`,
 		},
 	} {
 		t.Run(config, func(t *testing.T) {
