@@ -44,8 +44,8 @@ func TestYAMLLints(t *testing.T) {
 func TestQuickstart(t *testing.T) {
 	s := newSite(t)
 	// Not the whole directory: whoever followed the README has added a log to it.
-	s.write("config/quickstart.yaml", readFile(t, "../config/quickstart.yaml"))
-	s.write("config/sample/shop.log", readFile(t, "../config/sample/shop.log"))
+	s.append("config/quickstart.yaml", readFile(t, "../config/quickstart.yaml"))
+	s.append("config/sample/shop.log", readFile(t, "../config/sample/shop.log"))
 	start := func() *process {
 		cmd := exec.Command(binary, "run", "config/quickstart.yaml")
 		cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir}
