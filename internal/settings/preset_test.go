@@ -96,7 +96,7 @@ func TestPresetsReadOtherVersionsAndSetups(t *testing.T) {
 func TestWhatIsSetBesideAPresetWins(t *testing.T) {
 	s := parsed(t, "preset: kubernetes, multiline: {start_pattern: x}")
 	require.True(t, s.Engine.CatchUp)
-	require.Equal(t, 5*time.Second, s.Engine.Frame.FragmentTimeout)
+	require.Equal(t, 5*time.Second, s.Engine.PartialLineTimeout)
 	s = parsed(t, "preset: kubernetes, catch_up_rotated: false, partial_line_timeout: off, container: none")
 	require.Equal(t, []any{false, time.Duration(0), frame.NoContainer}, []any{s.Engine.CatchUp, s.Engine.PartialLineTimeout, s.Engine.Frame.Container})
 

@@ -18,7 +18,6 @@ import (
 
 func (f *fields) framing() (c frame.Config) {
 	c.Container = map[string]frame.Container{"cri": frame.CRI, "docker": frame.Docker, "auto": frame.AnyContainer}[f.choice(fieldContainer)]
-	c.FragmentTimeout = f.durationOrOff(fieldPartialTimeout)
 	c.MaxSize = f.size(fieldMaxRecordSize)
 	c.StripANSI, c.CommentPrefix = f.flag(fieldStripANSI), f.text(fieldCommentPrefix)
 	if strings.EqualFold(f.text(fieldFormat), "W3C") && c.CommentPrefix != "" && strings.HasPrefix(format.FieldsDirective, c.CommentPrefix) {

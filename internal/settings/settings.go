@@ -5,13 +5,13 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 // Settings is an input's settings, checked.
@@ -19,8 +19,6 @@ type Settings struct {
 	Engine engine.Config
 	// Replay says that a rejected batch is sent again.
 	Replay bool
-	// RotatedPaths is nil if none are given.
-	RotatedPaths *pattern.Set
 }
 
 // Parse checks a config of Spec. The error names each field at fault, its
@@ -55,7 +53,7 @@ func (f *fields) settings() Settings {
 		Rescan:             f.backoff(),
 	}}
 	if f.choice(fieldErrorMode) == "stream" {
-		s.Engine.BadRecords = engine.Stream
+		s.Engine.BadRecords = batch.Stream
 	}
 	if s.Engine.MetadataDir == "" && s.Engine.StartAtEnd {
 		f.refuse(fieldStartPosition, "end", needsDir)
@@ -63,7 +61,7 @@ func (f *fields) settings() Settings {
 	if s.Engine.MetadataDir == "" && s.Engine.IgnoreOlder > 0 {
 		f.refuse(fieldIgnoreOlder, f.text(fieldIgnoreOlder), needsDir)
 	}
-	s.Engine.Paths, s.RotatedPaths = f.selection()
+	s.Engine.Paths, s.Engine.Rotated = f.selection()
 	return s
 }
 
@@ -75,9 +73,8 @@ func (f *fields) selection() (paths, rotated *pattern.Set) {
 	paths, err := pattern.Compile(f.list(fieldPaths), f.list(fieldExclude), root)
 	f.report(err)
 	if globs := f.list(fieldRotatedPaths); len(globs) > 0 {
-		if rotated, err = pattern.Compile(globs, nil, root); err != nil {
-			f.report(errors.New(fieldRotatedPaths + strings.TrimPrefix(err.Error(), fieldPaths)))
-		}
+		rotated, err = pattern.CompileSetting(fieldRotatedPaths, globs, nil, root)
+		f.report(err)
 	}
 	return paths, rotated
 }
