@@ -50,6 +50,9 @@ func constructor(stores stores) service.BatchInputConstructor {
 		if err != nil {
 			return nil, err
 		}
+		for _, name := range s.Engine.Format.Unfillable() {
+			res.Logger().Warnf("Column %q will always be empty, since format_regexp has no group for it and it has no default.", name)
+		}
 		in := &filelog{report: newReporter(res), out: newDeliveries(), replay: s.Replay, closed: make(chan struct{})}
 		if err := in.open(stores, s.Engine, res); err != nil {
 			return nil, err

@@ -35,7 +35,7 @@ type reporter struct {
 	log                               logger
 	readBytes, truncations, lostBytes *service.MetricCounter
 	openErrors, commitErrors          *service.MetricCounter
-	bad, droppedRecords               *service.MetricCounter
+	bad, droppedRecords, filtered     *service.MetricCounter
 	lag, files, open, oldestWait      *service.MetricGauge
 
 	mu     sync.Mutex
@@ -71,7 +71,7 @@ func newReporter(res *service.Resources) *reporter {
 		log: res.Logger(), floods: map[flood]*quota{},
 		readBytes: counter("read_bytes"), truncations: counter("truncations"), lostBytes: counter("lost_bytes"),
 		openErrors: counter("open_errors"), commitErrors: counter("commit_errors"),
-		bad: counter("bad_records"), droppedRecords: counter("dropped_records"),
+		bad: counter("bad_records"), droppedRecords: counter("dropped_records"), filtered: counter("filtered_records"),
 		lag: m.NewGauge("filelog_lag_bytes"), files: m.NewGauge("filelog_files"),
 		open: m.NewGauge("filelog_open_files"), oldestWait: m.NewGauge("filelog_oldest_unacked_seconds"),
 	}
@@ -106,6 +106,8 @@ func (r *reporter) count(e event.Event) {
 		r.commitErrors.Incr(1)
 	case event.BadRecord:
 		r.bad.Incr(1)
+	case event.Filtered:
+		r.filtered.Incr(int64(e.Records))
 	case event.Dropped:
 		r.droppedRecords.Incr(int64(e.Records))
 	}

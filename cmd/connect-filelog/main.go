@@ -33,6 +33,7 @@ func main() {
 			return schema
 		}),
 		service.CLIOptAddCommand(cli.Tail()),
+		service.CLIOptAddCommand(cli.Try()),
 		service.CLIOptAddCommand(cli.Offsets()),
 	)
 }

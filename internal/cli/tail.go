@@ -10,19 +10,19 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/connectfilelog/connect-filelog/internal/cli/trial"
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
-	"github.com/connectfilelog/connect-filelog/internal/find/watch"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
-	"github.com/connectfilelog/connect-filelog/internal/read/format"
-	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/settings"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
@@ -36,10 +36,13 @@ func Tail() *cli.Command {
 exit status 1, and is not consumed. Examples:
 
   connect-filelog tail '/var/log/my_app/*.log' --follow
+  connect-filelog tail /var/log/nginx/access.log --preset nginx
   connect-filelog tail report.csv --format CSVWithNames --meta
   connect-filelog tail app.log --metadata-dir ./offsets`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Value: "LineAsString", Usage: "parse records as `FORMAT`, such as JSONEachRow, CSVWithNames or Logfmt"},
+			&cli.StringFlag{Name: "preset", Usage: "print typed rows of the well-known log `NAME`: " + strings.Join(settings.Presets(), ", ")},
+			&cli.StringFlag{Name: "timezone", Value: "UTC", Usage: "read a preset's times that name no zone in `ZONE`, such as Europe/Berlin or Local"},
 			&cli.BoolFlag{Name: "follow", Usage: "wait for more records instead of ending at the end of the files"},
 			&cli.StringFlag{Name: "metadata-dir", Usage: "keep offsets in `DIR`, so that the next run prints only what is new"},
 			&cli.BoolFlag{Name: "meta", Usage: "put each record's path and offset before it, separated by tabs"},
@@ -49,17 +52,23 @@ exit status 1, and is not consumed. Examples:
 }
 
 func tailConfig(c *cli.Context) (cfg engine.Config, err error) {
-	cfg = engine.Config{
-		Frame: frame.Config{MaxSize: 16 << 20}, BadRecords: batch.Halt, Blocks: !c.Bool("meta"),
-		MetadataDir: c.String("metadata-dir"), CommitInterval: time.Second, CloseRemovedAfter: 5 * time.Second,
-		StopAtEOF: !c.Bool("follow"), Rescan: watch.Backoff{Init: 500 * time.Millisecond, Max: 2 * time.Second, Factor: 2},
-	}
 	if c.NArg() == 0 {
 		return cfg, errors.New("tail needs at least one PATH; see --help")
 	}
-	if cfg.Format, err = format.Compile(format.Options{Name: c.String("format")}); err != nil {
+	// The paths do not go through YAML, since a file's name may be any bytes.
+	values := map[string]any{"paths": []string{"."}, "preset": c.String("preset"), "timezone": c.String("timezone"), "emit": "blocks"}
+	if c.IsSet("format") {
+		values["format"] = c.String("format")
+	}
+	if c.Bool("meta") {
+		values["emit"] = "records"
+	}
+	s, err := settings.ParseValues(values)
+	if err != nil {
 		return cfg, err
 	}
+	cfg = s.Engine
+	cfg.BadRecords, cfg.MetadataDir, cfg.StopAtEOF, cfg.Rescan.Max = batch.Halt, c.String("metadata-dir"), !c.Bool("follow"), 2*time.Second
 	if cfg.Paths, err = pattern.Compile(c.Args().Slice(), nil, ""); err != nil || !cfg.StopAtEOF {
 		return cfg, err
 	}
@@ -77,7 +86,7 @@ func tail(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var store tracker.Store = noStore{}
+	var store tracker.Store = trial.NoStore{}
 	if cfg.MetadataDir != "" {
 		if store, err = tracker.OpenDir(cfg.MetadataDir); err != nil {
 			return err
@@ -124,12 +133,6 @@ func printAll(ctx context.Context, e *engine.Engine, out *bufio.Writer, meta boo
 		b.Ack()
 	}
 }
-
-type noStore struct{}
-
-func (noStore) Load(context.Context) (map[string][]byte, error) { return map[string][]byte{}, nil }
-func (noStore) Commit(context.Context, map[string][]byte) error { return nil }
-func (noStore) Close() error                                    { return nil }
 
 type stderrEvents struct {
 	to     io.Writer

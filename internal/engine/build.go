@@ -68,7 +68,7 @@ func (e *Engine) checkPaths() error {
 	}
 	for _, base := range cfg.Paths.Bases() {
 		resolved, err := disk.Resolve(e.guard, base)
-		if cfg.StopAtEOF && disk.IsMissing(err) {
+		if cfg.StopAtEOF && !cfg.MayBeMissing && disk.IsMissing(err) {
 			return fmt.Errorf("paths: %q does not exist, and with stop_at_eof it is not waited for", base)
 		}
 		if err == nil && private != "" && disk.Within(private, resolved) {

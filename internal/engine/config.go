@@ -28,9 +28,11 @@ type Config struct {
 	MetadataDir    string
 	CommitInterval time.Duration
 
-	StartAtEnd         bool
-	IgnoreOlder        time.Duration
-	StopAtEOF          bool
+	StartAtEnd  bool
+	IgnoreOlder time.Duration
+	StopAtEOF   bool
+	// MayBeMissing lets StopAtEOF start where a path does not exist.
+	MayBeMissing       bool
 	CatchUp            bool
 	PartialLineTimeout time.Duration
 	CloseRemovedAfter  time.Duration

@@ -98,6 +98,8 @@ type (
 		// Skipped is false if it goes out as a message with its error.
 		Skipped bool
 	}
+	// Filtered is records that include_lines or exclude_lines left out.
+	Filtered struct{ Records int }
 	// OnlyCRs is a file whose lines seem to end in CR.
 	OnlyCRs struct{ Path string }
 	// Dropped is a batch that the output rejected, and that is not replayed.
@@ -163,6 +165,7 @@ func (Lost) isEvent()            {}
 func (Vanished) isEvent()        {}
 func (Damaged) isEvent()         {}
 func (BadRecord) isEvent()       {}
+func (Filtered) isEvent()        {}
 func (OnlyCRs) isEvent()         {}
 func (Dropped) isEvent()         {}
 func (Refused) isEvent()         {}

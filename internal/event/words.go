@@ -52,6 +52,8 @@ func Describe(e Event) string {
 
 	case BadRecord:
 		return fmt.Sprintf("Skipped a bad record in %q at offset %d: %v", e.Path, e.Offset, e.Err)
+	case Filtered:
+		return fmt.Sprintf("%d records were filtered out.", e.Records)
 	case OnlyCRs:
 		return fmt.Sprintf(`%q has CRs and no LF, so it is one long line. If its lines end in CR, set line_delimiter: "\r".`, e.Path)
 	case Dropped:
@@ -90,6 +92,8 @@ func Level(e Event) slog.Level {
 		return slog.LevelError
 	case Awaited, Unmatched, Unwatched, Overflowed, Stalled, EndUnknown, Missed, Vanished, OnlyCRs, Kept:
 		return slog.LevelWarn
+	case Filtered:
+		return Unlogged
 	case Changed, Deleted:
 		return slog.LevelDebug
 	}

@@ -111,7 +111,7 @@ func (r *Reading) cut(t *track, y reader.Yield) (jobs []*batch.Job) {
 				n = other
 			}
 		}
-		job := &batch.Job{Chunk: y.Chunk, Header: y.Header, Before: y.Before, Path: r.finder.Label(t.Generation), Owner: t.Generation}
+		job := &batch.Job{Chunk: y.Chunk, Header: y.Header, Before: y.Before, Path: r.finder.Label(t.Generation), Owner: t.Generation, Modified: t.modified}
 		if n < len(y.Records) {
 			job.Records, job.SharesData = slices.Clone(rest[:n]), true
 		}
@@ -121,6 +121,7 @@ func (r *Reading) cut(t *track, y reader.Yield) (jobs []*batch.Job) {
 				job.Records[i].Offset -= legacies[owner].Start
 			}
 		}
+		y.Header = t.reader.HeaderAfter(y.Header, rest[:n])
 		jobs, rest = append(jobs, job), rest[n:]
 	}
 	return jobs

@@ -67,6 +67,7 @@ type track struct {
 	reader   *reader.Reader
 	epoch    ledger.Epoch // the reader's
 	content  *source.File // nil while it has no file
+	modified time.Time    // its file's, at the last read
 
 	// unread says that its file may have bytes that can be read now.
 	unread   bool

@@ -104,6 +104,7 @@ func (r *Reading) read(t *track, place find.Place) {
 	if t.turnLeft == 0 {
 		t.turnLeft = r.cfg.TurnRecords
 	}
+	t.modified = time.Unix(0, place.Info.ModTime)
 	limit, reached := r.batchLimit(t), t.reader.Reached()
 	result := reader.Result{Outcome: reader.Failed, Err: err}
 	if err == nil {

@@ -30,17 +30,20 @@ var bareSpec = sync.OnceValue(func() *service.ConfigSpec {
 	return service.NewConfigSpec().Fields(allFields()...)
 })
 
-// lint returns a line for each fault of the settings.
-func lint(values any) []any {
-	// Benthos itself reports a field that is missing or of the wrong type.
+func parseValues(values any) (*service.ParsedConfig, error) {
 	text, err := yaml.Marshal(struct {
 		Settings any `yaml:"settings,flow"` // The block style loses a text that is one line break.
 	}{values})
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	conf, err := bareSpec().ParseYAML(strings.TrimPrefix(string(text), "settings: "), nil)
-	if err != nil {
+	return bareSpec().ParseYAML(strings.TrimPrefix(string(text), "settings: "), nil)
+}
+
+// lint returns a line for each fault of the settings.
+func lint(values any) []any {
+	conf, err := parseValues(values)
+	if err != nil { // Benthos itself reports a field that is missing or of the wrong type.
 		return nil
 	}
 	f := &fields{conf: conf, linting: true}

@@ -29,6 +29,15 @@ func Parse(conf *service.ParsedConfig) (Settings, error) {
 	return s, errors.Join(f.faults...)
 }
 
+// ParseValues is Parse for settings that come from a command line.
+func ParseValues(values map[string]any) (Settings, error) {
+	conf, err := parseValues(values)
+	if err != nil {
+		return Settings{}, err
+	}
+	return Parse(conf)
+}
+
 func (f *fields) settings() Settings {
 	const needsDir = "it needs metadata_dir, since a change of paths would otherwise start afresh and skip lines"
 	f.loadPreset()

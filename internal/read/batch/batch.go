@@ -4,6 +4,7 @@ package batch
 
 import (
 	"errors"
+	"time"
 
 	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
@@ -31,11 +32,13 @@ type Batch struct {
 	// Messages and their bodies are never changed or reused.
 	Messages []Message
 
-	queue     *Queue
-	receipt   Receipt
-	size      int64
-	formatted chan struct{}
-	bad       []badRecord
+	queue       *Queue
+	receipt     Receipt
+	size        int64
+	formatted   chan struct{}
+	bad         []badRecord
+	filtered    int
+	pathPattern *format.PathPattern
 }
 
 // Message is a record or a block.
@@ -91,16 +94,18 @@ type Job struct {
 	// SharesData says that another job has records in the same chunk.
 	SharesData bool
 
-	Path   string
-	Owner  *ledger.Generation
-	Ticket ledger.Ticket
+	Path string
+	// Modified gives a year to times that have none.
+	Modified time.Time
+	Owner    *ledger.Generation
+	Ticket   ledger.Ticket
 }
 
 // format turns a job's records into the batch's messages.
 func (q *Queue) format(b *Batch, j *Job) {
 	defer close(b.formatted)
 	a := assembler{batch: b, job: j, blocks: q.cfg.Blocks, verbatim: q.cfg.Format.Verbatim(),
-		origin: format.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID}}
+		origin: format.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID, Modified: j.Modified.Unix()}}
 	if !q.cfg.Format.AcceptsAll() {
 		a.parser = q.cfg.Format.NewParser(j.Header)
 	}
@@ -110,7 +115,13 @@ func (q *Queue) format(b *Batch, j *Job) {
 	for i := range j.Records {
 		r := &j.Records[i]
 		err := a.add(r)
-		if err == nil || errors.Is(err, format.ErrBlank) {
+		if err == nil {
+			continue
+		}
+		if errors.Is(err, format.ErrFiltered) {
+			b.filtered++
+		}
+		if errors.Is(err, format.ErrBlank) {
 			continue
 		}
 		b.bad = append(b.bad, badRecord{r.Offset, err})

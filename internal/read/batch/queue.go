@@ -68,7 +68,7 @@ func (q *Queue) Unacknowledged() int {
 func (q *Queue) Add(j *Job) {
 	b := &Batch{
 		FileID: j.Owner.ID(), Path: j.Path, Filename: filepath.Base(j.Path),
-		queue: q, receipt: Receipt{Ticket: j.Ticket, Owner: j.Owner},
+		queue: q, pathPattern: q.cfg.Format.PathPattern(), receipt: Receipt{Ticket: j.Ticket, Owner: j.Owner},
 		size: int64(len(j.Data) + len(j.Records[0].Data)), formatted: make(chan struct{}),
 	}
 	const small = 8 << 10
@@ -165,6 +165,9 @@ func (q *Queue) receive(b *Batch) bool {
 		} else {
 			q.cfg.Report(event.BadRecord{Path: b.Path, Offset: bad.offset, Err: bad.err, Skipped: q.cfg.BadRecords == Skip})
 		}
+	}
+	if b.filtered > 0 {
+		q.cfg.Report(event.Filtered{Records: b.filtered})
 	}
 	b.bad = nil
 	if len(b.Messages) == 0 {

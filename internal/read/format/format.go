@@ -172,6 +172,11 @@ func (f *Format) Unfillable() (names []string) {
 	return names
 }
 
+// PathPattern returns the path_regexp, which may be nil.
+func (f *Format) PathPattern() *PathPattern {
+	return f.path
+}
+
 // Verbatim reports whether a good record's body is the record itself.
 func (f *Format) Verbatim() bool {
 	return f.table == nil && !f.oneLine && (f.syntax.family == wholeLine || f.syntax.family == jsonObject)

@@ -129,7 +129,7 @@ func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
 			return dst, err
 		}
 		if p.survey != nil {
-			p.survey.noteRow(p, origin)
+			p.survey.noteRow(p, record, origin)
 		}
 		return p.appendRow(dst, origin)
 	case p.header != nil:

@@ -2,8 +2,10 @@ package format
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
+	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
@@ -16,6 +18,7 @@ type Survey struct {
 	mu      sync.Mutex
 	rows    bool
 	filled  map[int]bool
+	fields  []string
 	started bool
 }
 
@@ -33,16 +36,44 @@ func (s *Survey) noteRecord(record []byte) {
 	s.started = s.started || s.start != nil && s.start.Match(first)
 }
 
-func (s *Survey) noteRow(p *Parser, origin *Origin) {
+func (s *Survey) noteRow(p *Parser, record []byte, origin *Origin) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rows = true
+	if !s.rows {
+		s.rows, s.fields = true, p.fieldNames(record)
+	}
 	for i := range s.table.columns {
 		c := &s.table.columns[i]
 		if c.input >= 0 && p.row[c.input].Kind != value.Missing || c.virtual != notVirtual && len(p.virtualField(c.virtual, origin).Text) > 0 {
 			s.filled[i] = true
 		}
 	}
+}
+
+// fieldNames returns those of the record that was split last, or some of them.
+func (p *Parser) fieldNames(record []byte) (names []string) {
+	const most = 30
+	all := p.names
+	if p.header != nil {
+		all = p.header.names
+	}
+	if s := (jsonscan.Scanner{Data: record, Lax: true}); p.syntax.family == jsonObject {
+		for more := s.Enter('{'); more; more = s.Next('{') {
+			all = append(all, s.Key().Text)
+			s.Value()
+		}
+	}
+	for _, name := range all[:min(most, len(all))] {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// Fields returns the names of a record's fields, if the format has names.
+func (s *Survey) Fields() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.fields)
 }
 
 // Started reports whether any record began with a match of the start_pattern.

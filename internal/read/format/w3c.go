@@ -23,7 +23,7 @@ func (f *Format) HasDirectives() bool {
 // nil if it gives none.
 func (f *Format) Directive(record []byte) *Header {
 	names, ok := bytes.CutPrefix(record, []byte(FieldsDirective))
-	if !ok {
+	if !ok || !f.HasDirectives() {
 		return nil
 	}
 	h := &Header{format: f, quoted: quote.Text(record)}

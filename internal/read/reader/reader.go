@@ -74,6 +74,7 @@ type Reader struct {
 	// framer is nil until the first read, and while what is pending is shed.
 	framer *frame.Framer
 	header *format.Header
+	scan   *headerScan      // nil unless the header is being looked for
 	sent   state.Checkpoint // that of the last yield
 
 	readLen int

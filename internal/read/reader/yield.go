@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
@@ -70,49 +69,15 @@ func (r *Reader) Yield(c Chunk, content io.ReaderAt) Yield {
 		y.Records = slices.Delete(y.Records, 0, n)
 		isUnterminated := len(y.Records) == 0 && y.After.Sent.Len > 0
 		if isUnterminated && content != nil && r.readHeader(content, y.After.Offset) != nil { // Such a header may yet grow.
-			r.header = r.cfg.Format.NewHeader()
+			r.header, r.scan = r.cfg.Format.NewHeader(), nil
 		}
 	}
+	r.header = r.HeaderAfter(r.header, y.Records)
 	if y.Before.Sent.Len > 0 {
-		y.Records = slices.DeleteFunc(y.Records, func(r frame.Record) bool { return r.Note != nil && r.Note.Repeat })
+		y.Records = slices.DeleteFunc(y.Records, func(record frame.Record) bool { // The rows after a directive need it again.
+			return record.Note != nil && record.Note.Repeat && r.cfg.Format.Directive(record.Data) == nil
+		})
 	}
 	r.sent = y.After
 	return y
-}
-
-// readHeader takes the file's header from the records before end.
-func (r *Reader) readHeader(content io.ReaderAt, end int64) error {
-	header := r.cfg.Format.NewHeader()
-	if header == nil {
-		return nil
-	}
-	framer := frame.New(&r.cfg.Frame, frame.Position{}, nil)
-	for at := int64(0); at < end && !header.Complete(); {
-		data, err := disk.Read(content, at, int(min(end-at, 4*minReadLen)))
-		if err != nil {
-			return err
-		}
-		records, used := framer.Feed(nil, frame.Chunk{Data: data, Settled: true}, len(data), r.readAt)
-		at += int64(used)
-		if at >= end || used == 0 {
-			records, at = framer.Flush(records), end
-		}
-		takeHeader(header, records)
-	}
-	r.header = header
-	return nil
-}
-
-// takeHeader returns how many of the records belong to the header.
-func takeHeader(header *format.Header, records []frame.Record) (n int) {
-	for ; n < len(records) && !header.Complete(); n++ {
-		var bad error
-		if note := records[n].Note; note != nil {
-			bad = note.Err
-		}
-		if !header.Read(records[n].Data, bad) {
-			break
-		}
-	}
-	return n
 }

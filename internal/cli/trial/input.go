@@ -1,0 +1,211 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/settings"
+)
+
+const (
+	// lookFurther is how many more records may show a field that the printed ones lacked.
+	lookFurther = 10_000
+	// ackPatience ends the wait for a message that a batching policy holds back.
+	ackPatience = time.Second
+)
+
+// input stands in for filelog. It sends one record at a time, and waits for
+// its ack, so that the trial ends exactly at the last message that it prints.
+type input struct {
+	trial  *trial
+	asSet  engine.Config
+	paths  *pattern.Set
+	survey *format.Survey
+	engine *engine.Engine
+	start  sync.Once
+
+	batch      *batch.Batch
+	rest       []batch.Message
+	labels     batch.Labels
+	acked      chan struct{}
+	lockstep   bool
+	concluding bool
+}
+
+func (t *trial) registerFilelog(env *service.Environment) error {
+	return env.RegisterBatchInput("filelog", settings.Spec(), func(conf *service.ParsedConfig, _ *service.Resources) (service.BatchInput, error) {
+		s, err := settings.Parse(conf)
+		if err != nil {
+			return nil, err
+		}
+		in := &input{trial: t, asSet: s.Engine, survey: s.Engine.Format.Survey(s.Engine.Frame.StartPattern), lockstep: true}
+		// Only what selects and parses is kept, so nothing is skipped, stored or deleted.
+		cfg := engine.Config{
+			Paths: s.Engine.Paths, Frame: s.Engine.Frame, Format: s.Engine.Format, Rescan: s.Engine.Rescan,
+			BadRecords: batch.Stream, StopAtEOF: true, MayBeMissing: true, NoEvents: true, TurnRecords: math.MaxInt32, CommitInterval: time.Second,
+		}
+		if len(t.Paths) > 0 {
+			if cfg.Paths, err = pattern.Compile(t.Paths, nil, ""); err != nil {
+				return nil, err
+			}
+		}
+		in.paths = cfg.Paths
+		if in.engine, err = engine.New(cfg, NoStore{}, in.take); err != nil {
+			return nil, err
+		}
+		t.inputs = append(t.inputs, in)
+		return in, nil
+	})
+}
+
+func (in *input) take(e event.Event) {
+	switch e := e.(type) {
+	case event.BadRecord: // It comes again, as a message, if the trial gets that far.
+	case event.Filtered:
+		if !in.concluding {
+			in.trial.count(&in.trial.filtered, e.Records)
+		}
+	case event.Awaited:
+		for i, base := range in.paths.Bases() {
+			if base == e.Path {
+				in.take(event.Unmatched{Pattern: in.paths.Patterns()[i]})
+			}
+		}
+	default:
+		if event.Level(e) >= slog.LevelWarn {
+			in.trial.find(event.Describe(e))
+		}
+	}
+}
+
+func (in *input) Connect(context.Context) error {
+	in.start.Do(in.engine.Start)
+	return nil
+}
+
+func (in *input) Close(context.Context) error {
+	return in.engine.Close()
+}
+
+func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
+	if in.acked != nil && in.lockstep {
+		select {
+		case <-in.acked:
+		case <-time.After(ackPatience):
+			in.lockstep = false
+		}
+	}
+	for !in.trial.isOver() {
+		m, err := in.next(ctx)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if msg := in.message(m); msg != nil {
+			acked := make(chan struct{})
+			in.acked = acked
+			return service.MessageBatch{msg}, func(context.Context, error) error {
+				close(acked)
+				return nil
+			}, nil
+		}
+	}
+	in.conclude(ctx)
+	return nil, nil, service.ErrEndOfInput
+}
+
+func (in *input) next(ctx context.Context) (m batch.Message, err error) {
+	if len(in.rest) == 0 {
+		b, err := in.engine.Next(ctx, nil)
+		if err != nil {
+			return m, err
+		}
+		b.Ack()
+		in.batch, in.rest, in.labels = b, b.Messages, b.Labels()
+	}
+	m, in.rest = in.rest[0], in.rest[1:]
+	return m, nil
+}
+
+// message returns what the real input would make of a record, which may be nil.
+func (in *input) message(m batch.Message) *service.Message {
+	in.trial.count(&in.trial.records, 1)
+	switch {
+	case m.Note != nil && m.Note.Err != nil:
+		in.trial.count(&in.trial.bad, 1)
+		in.trial.find(fmt.Sprintf("Bad record in %q at offset %d: %v", in.batch.Path, m.Offset, m.Note.Err))
+		if in.asSet.BadRecords != batch.Stream {
+			return nil
+		}
+	case in.asSet.Blocks:
+		m = batch.Message{Body: append(slices.Clip(m.Body), '\n'), Offset: m.Offset, Records: 1}
+	}
+	msg := service.NewMessage(m.Body)
+	in.labels.Apply(msg, &m)
+	return msg
+}
+
+func (in *input) conclude(ctx context.Context) {
+	in.concluding = true
+	for seen := 0; seen < lookFurther && len(in.doubts()) > 0; seen += len(in.batch.Messages) {
+		in.rest = nil
+		if _, err := in.next(ctx); err != nil {
+			break
+		}
+	}
+	for _, doubt := range in.doubts() {
+		in.trial.find(doubt)
+	}
+}
+
+// doubts returns the settings that no record has borne out so far.
+func (in *input) doubts() (doubts []string) {
+	if start := in.asSet.Frame.StartPattern; start != nil && in.batch != nil && !in.survey.Started() {
+		doubts = append(doubts, fmt.Sprintf("The start_pattern %#q matched no line, so lines are joined without end.", start))
+	}
+	for _, c := range in.survey.Unfilled() {
+		doubts = append(doubts, fmt.Sprintf("No record filled column %q: none had %q.%s", c.Name, cmp.Or(c.Field, c.Name), in.fieldsSeen()))
+	}
+	return doubts
+}
+
+func (in *input) fieldsSeen() string {
+	names := in.survey.Fields()
+	if len(names) == 0 {
+		return ""
+	}
+	for i, name := range names {
+		names[i] = quote.Text(name)
+	}
+	return " One record has " + strings.Join(names, ", ") + "."
+}
+
+// NoStore is a tracker.Store that keeps nothing.
+type NoStore struct{}
+
+// Load returns no state.
+func (NoStore) Load(context.Context) (map[string][]byte, error) { return map[string][]byte{}, nil }
+
+// Commit does nothing.
+func (NoStore) Commit(context.Context, map[string][]byte) error { return nil }
+
+// Close does nothing.
+func (NoStore) Close() error { return nil }
