@@ -24,12 +24,8 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/settings"
 )
 
-const (
-	// lookFurther is how many more records may show a field that the printed ones lacked.
-	lookFurther = 10_000
-	// ackPatience ends the wait for a message that a batching policy holds back.
-	ackPatience = time.Second
-)
+// lookFurther is how many more records may show a field that the printed ones lacked.
+const lookFurther = 10_000
 
 // input stands in for filelog. It sends one record at a time, and waits for
 // its ack, so that the trial ends exactly at the last message that it prints.
@@ -45,7 +41,6 @@ type input struct {
 	rest       []batch.Message
 	labels     batch.Labels
 	acked      chan struct{}
-	lockstep   bool
 	concluding bool
 }
 
@@ -55,7 +50,7 @@ func (t *trial) registerFilelog(env *service.Environment) error {
 		if err != nil {
 			return nil, err
 		}
-		in := &input{trial: t, asSet: s.Engine, survey: s.Engine.Format.Survey(s.Engine.Frame.StartPattern), lockstep: true}
+		in := &input{trial: t, asSet: s.Engine, survey: s.Engine.Format.Survey(s.Engine.Frame.StartPattern)}
 		// Only what selects and parses is kept, so nothing is skipped, stored or deleted.
 		cfg := engine.Config{
 			Paths: s.Engine.Paths, Frame: s.Engine.Frame, Format: s.Engine.Format, Rescan: s.Engine.Rescan,
@@ -105,11 +100,11 @@ func (in *input) Close(context.Context) error {
 }
 
 func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
-	if in.acked != nil && in.lockstep {
+	if in.acked != nil {
 		select {
 		case <-in.acked:
-		case <-time.After(ackPatience):
-			in.lockstep = false
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
 		}
 	}
 	for !in.trial.isOver() {

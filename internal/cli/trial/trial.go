@@ -98,10 +98,26 @@ func (t *trial) build() (*service.Stream, error) {
 	b.SetThreads(1)                  // More would reorder the messages.
 	b.SetHTTPMux(http.NewServeMux()) // The real pipeline may be running, on the config's port.
 	b.SetLogger(slog.New(slog.NewTextHandler(t.Err, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	if err := errors.Join(b.SetMetricsYAML("none: {}"), b.SetTracerYAML("none: {}"), b.SetBufferYAML("none: {}")); err != nil {
+	if err := errors.Join(b.SetMetricsYAML("none: {}"), b.SetTracerYAML("none: {}"), b.SetBufferYAML("none: {}"), hurryBatching(b)); err != nil {
 		return nil, err
 	}
 	return b.Build()
+}
+
+// hurryBatching gives each input's batching policy a short period. One that
+// waited for a count would wait for ever, since records come one at a time.
+func hurryBatching(b *service.StreamBuilder) error {
+	var fields []any
+	err := b.WalkComponents(func(c *service.WalkedComponent) error {
+		if policy := map[string]string{"broker": "batching", "batched": "policy"}[c.Name]; c.ComponentType == "input" && policy != "" {
+			fields = append(fields, c.Path+"."+c.Name+"."+policy+".period", "1ms")
+		}
+		return nil
+	})
+	if err != nil || fields == nil {
+		return err
+	}
+	return b.SetFields(fields...)
 }
 
 // find reports a likely mistake, once.
