@@ -58,7 +58,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	_, _ = fmt.Fprintf(t.Err, "Records: %d read, %d bad, %d filtered out. Messages: %d printed.\n", t.records+t.filtered, t.bad, t.filtered, t.printed)
 	if len(t.findings) > 0 {
-		return errors.New("the config needs attention: see above")
+		return fmt.Errorf("the trial has findings: %d, listed above", len(t.findings))
 	}
 	return nil
 }

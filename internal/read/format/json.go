@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
@@ -14,7 +15,23 @@ func checkObject(record []byte) error {
 		s.Key()
 		s.Value()
 	}
-	return s.End()
+	return withAdvice(s.End(), record)
+}
+
+// withAdvice adds the setting that may cure a record which is no JSON object.
+func withAdvice(err error, record []byte) error {
+	if err == nil {
+		return nil
+	}
+	switch text := bytes.TrimSpace(record); {
+	case bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("//")):
+		return fmt.Errorf("%w; if it is a comment, set comment_prefix", err)
+	case string(text) == "{":
+		return fmt.Errorf(`%w; for objects of several lines, set multiline.start_pattern to '^\{'`, err)
+	case bytes.IndexByte(text, 0x1b) >= 0:
+		return fmt.Errorf("%w; if it has colour codes, set strip_ansi", err)
+	}
+	return err
 }
 
 // splitObject gives fields to their inputs as it goes. It is only used with columns.
@@ -36,7 +53,7 @@ func (p *Parser) splitObject(record []byte) error {
 			p.scratch = p.descend(append(p.scratch[:0], name...), member.Text, nested)[:0]
 		}
 	}
-	return s.End()
+	return withAdvice(s.End(), record)
 }
 
 // descend gives the members of the object at path to the inputs named path.key.

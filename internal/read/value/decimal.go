@@ -97,7 +97,7 @@ func decimalType(family string, arguments []string) (Type, error) {
 		return d.append(dst, scale), true
 	}
 	expects := fmt.Sprintf("a decimal number with at most %d digits before its point", precision-scale)
-	return Type{expects: expects, advice: commaAdvice, Zero: []byte("0"), write: scalar(write)}, nil
+	return Type{expects: expects, advice: numberAdvice, Zero: []byte("0"), write: scalar(write)}, nil
 }
 
 // append cuts off what lies beyond scale digits after the point, as ClickHouse does.

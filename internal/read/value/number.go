@@ -75,14 +75,25 @@ func integerType(bits int, signed bool) Type {
 		}
 		return append(dst, text...), true
 	}
-	return Type{expects: expects + highest, advice: commaAdvice, Zero: []byte("0"), write: write}
+	return Type{expects: expects + highest, advice: integerAdvice, Zero: []byte("0"), write: write}
 }
 
-func commaAdvice(text []byte) string {
-	if len(text) > 1 && bytes.ContainsAny(text, ", '") && len(bytes.Trim(text, "+-0123456789., '")) == 0 {
-		return "a decimal comma or grouped digits are ambiguous: read the field as a String, and convert it with materialized"
+func numberAdvice(text []byte) string {
+	const convert = "read the field as a String, and convert it with materialized"
+	if _, isNumber := parseNumber(text); isNumber {
+		return ""
 	}
-	return ""
+	if len(text) > 1 && bytes.ContainsAny(text, ", '") && len(bytes.Trim(text, "+-0123456789., '")) == 0 {
+		return "a decimal comma or grouped digits are ambiguous: " + convert
+	}
+	return "for another spelling, " + convert
+}
+
+func integerAdvice(text []byte) string {
+	if _, isNumber := parseNumber(text); isNumber && bytes.ContainsAny(text, ".eE") {
+		return "for a point or an exponent, use the type Float64 or Decimal"
+	}
+	return numberAdvice(text)
 }
 
 func floatType(bits int) Type {
@@ -103,5 +114,5 @@ func floatType(bits int) Type {
 		}
 		return strconv.AppendFloat(dst, n, 'f', -1, read), true
 	}
-	return Type{expects: fmt.Sprintf("a decimal number that fits in %d bits", bits), advice: commaAdvice, Zero: []byte("0"), write: write, IsFloat: true}
+	return Type{expects: fmt.Sprintf("a decimal number that fits in %d bits", bits), advice: numberAdvice, Zero: []byte("0"), write: write, IsFloat: true}
 }
