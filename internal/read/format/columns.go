@@ -33,7 +33,7 @@ type column struct {
 	withoutLayout *value.Type // nil unless kind has one
 	virtual       int
 	input         int // the field that it takes, or -1
-	// fallback is the JSON for a missing field, unless expression computes it.
+	// fallback is the JSON for a missing field, or nil if expression computes it.
 	fallback   []byte
 	expression *expression.Expression
 	uses       []int // the columns that expression may read
@@ -52,6 +52,8 @@ type table struct {
 	inputs   []input
 	computed []int // the columns with an expression, each after what it reads
 	byName   map[string]int
+	// virtuals has a bit for each of VirtualNames that a column takes, and one for all groups.
+	virtuals uint
 	parents  [][]byte // a and a.b, for an input a.b.c
 }
 
@@ -74,6 +76,9 @@ func compileTable(o *Options) (*table, error) {
 		}
 		if c.virtual == notVirtual && c.Materialized == nil {
 			c.input = t.addInput(cmp.Or(c.Field, c.Name))
+		}
+		if c.virtual != notVirtual {
+			t.virtuals |= 1 << min(c.virtual, virtualGroups)
 		}
 		t.columns = append(t.columns, c)
 	}
@@ -132,7 +137,7 @@ func (c *column) setExpression(columns []string) error {
 	if err := e.CheckNames(columns); err != nil {
 		return fmt.Errorf("%s %q is not allowed: %w", c.setting(), e.Source, err)
 	}
-	if c.pure = e.IsPure(); !e.IsConstant() {
+	if c.pure, c.fallback = e.IsPure(), nil; !e.IsConstant() {
 		return nil
 	}
 	// One that fails, such as env("ID").not_null(), makes bad records like any other.

@@ -8,23 +8,26 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 )
 
-// complete computes the empty cells of the row at start, and writes it anew from the first of them.
-func (p *Parser) complete(dst []byte, start int, modified int64) (_ []byte, err error) {
+// complete computes the empty cells of the row that ends dst, and writes it anew from the first of them.
+func (p *Parser) complete(dst []byte, modified int64) (_ []byte, err error) {
 	t, first := p.table, 0
-	for ; len(p.cells[first]) > 0; first++ {
-		start += len(t.columns[first].key) + len(p.cells[first])
+	for !p.cells[first].isEmpty() {
+		first++
 	}
+	start := p.cells[first].from - len(t.columns[first].key)
 	for _, i := range t.computed {
-		if len(p.cells[i]) > 0 {
+		if !p.cells[i].isEmpty() {
 			continue
 		}
-		if p.cells[i], err = p.recall(i, modified); err != nil {
+		from := len(dst)
+		if dst, err = p.recall(dst, i, modified); err != nil {
 			return dst, err
 		}
+		p.cells[i] = cell{from, len(dst)}
 	}
 	end := len(dst)
 	for i := first; i < len(t.columns); i++ {
-		dst = append(append(dst, t.columns[i].key...), p.cells[i]...)
+		dst = append(append(dst, t.columns[i].key...), p.cells[i].in(dst)...)
 	}
 	return append(append(dst[:start], dst[end:]...), '}'), nil
 }
@@ -45,48 +48,45 @@ const (
 )
 
 // recall is compute, through the column's memo.
-func (p *Parser) recall(i int, modified int64) ([]byte, error) {
+func (p *Parser) recall(dst []byte, i int, modified int64) ([]byte, error) {
 	c, m := &p.table.columns[i], &p.memos[i]
 	if !c.pure || m.misses >= memoSize {
-		return p.compute(c, modified)
+		return p.compute(dst, c, modified)
 	}
 	m.key = m.key[:0]
 	for _, used := range c.uses {
-		if len(m.key)+len(p.cells[used]) > memoKeyLen {
-			return p.compute(c, modified)
+		if len(m.key)+len(p.cells[used].in(dst)) > memoKeyLen {
+			return p.compute(dst, c, modified)
 		}
-		m.key = append(append(m.key, p.cells[used]...), '\n') // No cell has a line break.
+		m.key = append(append(m.key, p.cells[used].in(dst)...), '\n') // No cell has a line break.
 	}
 	if m.results == nil || len(m.results) > memoSize || m.modified != modified {
 		m.results, m.modified = map[string][]byte{}, modified
 	}
-	if cell, ok := m.results[string(m.key)]; ok {
+	if result, ok := m.results[string(m.key)]; ok {
 		m.misses = max(0, m.misses-1)
-		return cell, nil
+		return append(dst, result...), nil
 	}
-	cell, err := p.compute(c, modified)
+	out, err := p.compute(dst, c, modified)
 	if m.misses++; err == nil {
-		m.results[string(m.key)] = bytes.Clone(cell)
+		m.results[string(m.key)] = bytes.Clone(out[len(dst):])
 	}
-	return cell, err
+	return out, err
 }
 
-func (p *Parser) compute(c *column, modified int64) ([]byte, error) {
+// compute appends the value of c to the row that ends dst.
+func (p *Parser) compute(dst []byte, c *column, modified int64) ([]byte, error) {
 	row := make(map[string]any, len(c.uses))
 	for _, used := range c.uses {
-		if other := &p.table.columns[used]; len(p.cells[used]) > 0 {
-			row[other.Name] = expression.Decode(p.cells[used], other.kind != nil && other.kind.IsFloat)
+		if other := &p.table.columns[used]; !p.cells[used].isEmpty() {
+			row[other.Name] = expression.Decode(p.cells[used].in(dst), other.kind != nil && other.kind.IsFloat)
 		}
 	}
 	result, err := c.expression.Field(row, c.kind)
 	if err != nil { // The cause may repeat the row's values.
-		return nil, fmt.Errorf("column %q: %s failed: %s", c.Name, c.setting(), quote.Text(err.Error()))
+		return dst, fmt.Errorf("column %q: %s failed: %s", c.Name, c.setting(), quote.Text(err.Error()))
 	}
-	grown, err := c.appendResult(p.scratch, result, modified)
-	if err != nil {
-		return nil, err
-	}
-	return p.keep(grown), nil
+	return c.appendResult(dst, result, modified)
 }
 
 // appendResult appends what the column's expression gave. A time may be in the

@@ -27,13 +27,12 @@ type Parser struct {
 	captured  []int
 	row       []binding // for each input
 	hasRivals bool
-	cells     [][]byte // for each column
-	memos     []memo   // for each column
-	offset    [20]byte
-	stream    []byte
-	// ofFile is the virtual fields that are the same for all of file.
-	file   Origin
-	ofFile []field
+	cells     []cell     // for each column
+	lastTimes []lastTime // for each column
+	memos     []memo     // for each column
+	// virtuals has a field for each virtual name. Most are the same for all of file.
+	virtuals []field
+	file     Origin
 }
 
 // NewParser returns a Parser for a file with this header, from NewHeader.
@@ -46,7 +45,8 @@ func (f *Format) NewParser(header *Header) *Parser {
 		p.header = f.pattern.groups
 	}
 	if f.table != nil {
-		p.row, p.cells = make([]binding, len(f.table.inputs)), make([][]byte, len(f.table.columns))
+		p.row, p.cells = make([]binding, len(f.table.inputs)), make([]cell, len(f.table.columns))
+		p.lastTimes = make([]lastTime, len(f.table.columns))
 		if f.table.computed != nil {
 			p.memos = make([]memo, len(f.table.columns))
 		}
@@ -117,6 +117,9 @@ func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
 	if p.header != nil && p.header.err != nil {
 		return dst, p.header.err
 	}
+	if p.table != nil && p.pattern != nil && p.header != nil {
+		return p.appendGroups(dst, record, origin)
+	}
 	if err := p.split(record); err != nil {
 		return dst, err
 	}
@@ -128,10 +131,7 @@ func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
 		if err := p.bind(); err != nil {
 			return dst, err
 		}
-		if p.survey != nil {
-			p.survey.noteRow(p, record, origin)
-		}
-		return p.appendRow(dst, origin)
+		return p.appendRow(dst, record, origin)
 	case p.header != nil:
 		return p.appendObject(dst, p.header.names)
 	case p.syntax.layout == fromRecord:

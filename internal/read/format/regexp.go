@@ -48,17 +48,40 @@ func compilePattern(source string, t *table) (*pattern, error) {
 	return p, nil
 }
 
-func (p *Parser) splitRegexp(record []byte) error {
-	found, matched := p.pattern.re.AppendSubmatchIndex(p.captured[:0], record)
-	if p.captured = found; !matched {
+func (p *Parser) match(record []byte) error {
+	var matched bool
+	if p.captured, matched = p.pattern.re.AppendSubmatchIndex(p.captured[:0], record); !matched {
 		return fmt.Errorf("format_regexp does not match all of %s", quote.Text(record))
 	}
-	for _, group := range p.pattern.captures {
-		var f field
-		if start := found[2*group]; start >= 0 {
-			f = field{Kind: value.Text, Text: record[start:found[2*group+1]]}
-		}
-		p.fields = append(p.fields, f)
-	}
 	return nil
+}
+
+// take sets f to a group of the last match.
+func (p *Parser) take(f *field, record []byte, group int) {
+	f.Kind, f.Text = value.Missing, nil
+	if start := p.captured[2*group]; start >= 0 {
+		f.Kind, f.Text = value.Text, record[start:p.captured[2*group+1]]
+	}
+}
+
+func (p *Parser) splitRegexp(record []byte) error {
+	err := p.match(record)
+	for i := 0; err == nil && i < len(p.pattern.captures); i++ {
+		p.fields = append(p.fields, missing)
+		p.take(&p.fields[i], record, p.pattern.captures[i])
+	}
+	return err
+}
+
+// appendGroups is the short way from named groups to columns, which every preset of text takes.
+func (p *Parser) appendGroups(dst, record []byte, origin *Origin) ([]byte, error) {
+	if err := p.match(record); err != nil {
+		return dst, err
+	}
+	for i, n := range p.header.fieldOf {
+		if n >= 0 {
+			p.take(&p.row[i].field, record, p.pattern.captures[n])
+		}
+	}
+	return p.appendRow(dst, record, origin)
 }

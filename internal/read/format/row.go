@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
@@ -68,46 +69,82 @@ func (c *column) refusal(f field) error {
 	return fmt.Errorf("column %q: %w", c.Name, c.kind.Refusal(f))
 }
 
-func (p *Parser) appendRow(dst []byte, origin *Origin) ([]byte, error) {
-	start, incomplete := len(dst), false
-	columns, computes := p.table.columns, p.table.computed != nil
+// cell is where a column's value lies in the row that is being written. Unlike
+// a slice, it costs the garbage collector nothing. It is empty until it is computed.
+type cell struct{ from, to int }
+
+func (c cell) isEmpty() bool { return c.from == c.to }
+
+func (c cell) in(row []byte) []byte { return row[c.from:c.to] }
+
+func (p *Parser) appendRow(dst, record []byte, origin *Origin) ([]byte, error) {
+	incomplete, columns := false, p.table.columns
+	if p.table.virtuals != 0 {
+		p.setVirtuals(origin)
+	}
+	if p.survey != nil {
+		p.survey.noteRow(p, record)
+	}
 	for i := range columns {
 		c := &columns[i]
-		var f field
-		if c.input >= 0 {
-			f = p.row[c.input].field
-		} else if c.virtual != notVirtual {
-			if f = p.virtualField(c.virtual, origin); len(f.Text) == 0 {
-				f.Kind = value.Missing
-			}
-		}
+		f := p.fieldOf(c)
 		dst = append(dst, c.key...)
 		from, ok := len(dst), true
-		switch {
-		case f.Kind == jsonscan.ASCII && (c.kind == nil || c.kind.IsString): // The commonest cases, without the type's calls.
+		switch isText := c.kind == nil || c.kind.IsString; {
+		case isText && f.Kind == jsonscan.ASCII: // The commonest cases go without the type's calls.
 			dst = append(append(append(dst, '"'), f.Text...), '"')
-		case f.Kind == value.Text && (c.kind == nil || c.kind.IsString):
+		case isText && f.Kind == value.Text:
 			dst = jsonscan.AppendString(dst, f.Text)
 		case c.kind == nil && f.Kind == jsonscan.Number:
 			dst = append(dst, f.Text...)
 		case c.kind == nil:
-			dst = jsonscan.AppendString(dst, f.Text)
-		case !c.kind.Lacks(&f):
-			dst, ok = c.kind.Append(dst, f, origin.Modified)
-		case c.expression == nil:
-			dst = append(dst, c.fallback...)
+			dst = append(dst, `""`...)
+		case c.kind.Lacks(f):
+			dst, incomplete = append(dst, c.fallback...), incomplete || c.expression != nil
+		case c.kind.IsTime:
+			dst, ok = p.lastTimes[i].append(dst, c.kind, f, origin.Modified)
 		default:
-			incomplete = true
+			dst, ok = c.kind.Append(dst, *f, origin.Modified)
 		}
 		if !ok {
-			return dst, c.refusal(f)
+			return dst, c.refusal(*f)
 		}
-		if computes {
-			p.cells[i] = dst[from:]
-		}
+		p.cells[i] = cell{from, len(dst)}
 	}
 	if incomplete {
-		return p.complete(dst, start, origin.Modified)
+		return p.complete(dst, origin.Modified)
 	}
 	return append(dst, '}'), nil
+}
+
+var missing field
+
+func (p *Parser) fieldOf(c *column) *field {
+	switch {
+	case c.input >= 0:
+		return &p.row[c.input].field
+	case c.virtual != notVirtual:
+		return &p.virtuals[c.virtual]
+	}
+	return &missing
+}
+
+// lastTime is what a column's last time became. In a busy log, many rows in a row have the same.
+type lastTime struct {
+	kind       jsonscan.Kind
+	text, json []byte
+	modified   int64
+}
+
+func (l *lastTime) append(dst []byte, kind *value.Type, f *field, modified int64) ([]byte, bool) {
+	if l.kind == f.Kind && l.modified == modified && bytes.Equal(l.text, f.Text) {
+		return append(dst, l.json...), true
+	}
+	out, ok := kind.Append(dst, *f, modified)
+	if ok {
+		l.kind, l.modified = f.Kind, modified
+		l.text = append(l.text[:0], f.Text...)
+		l.json = append(l.json[:0], out[len(dst):]...)
+	}
+	return out, ok
 }

@@ -36,15 +36,14 @@ func (s *Survey) noteRecord(record []byte) {
 	s.started = s.started || s.start != nil && s.start.Match(first)
 }
 
-func (s *Survey) noteRow(p *Parser, record []byte, origin *Origin) {
+func (s *Survey) noteRow(p *Parser, record []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.rows {
 		s.rows, s.fields = true, p.fieldNames(record)
 	}
 	for i := range s.table.columns {
-		c := &s.table.columns[i]
-		if c.input >= 0 && p.row[c.input].Kind != value.Missing || c.virtual != notVirtual && len(p.virtualField(c.virtual, origin).Text) > 0 {
+		if p.fieldOf(&s.table.columns[i]).Kind != value.Missing {
 			s.filled[i] = true
 		}
 	}

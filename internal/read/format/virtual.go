@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
@@ -86,28 +87,39 @@ func (p *PathPattern) Values(path string) []string {
 	return values
 }
 
-// virtualField returns the value of a virtual column, as JSON would hold it.
-func (p *Parser) virtualField(virtual int, o *Origin) field {
-	switch virtual {
-	case virtualOffset:
-		return field{Kind: jsonscan.Number, Text: strconv.AppendInt(p.offset[:0], o.Offset, 10)}
-	case virtualStream:
-		p.stream = append(p.stream[:0], o.Stream...)
-		return field{Kind: jsonscan.ASCII, Text: p.stream}
-	case virtualTime:
-		return field{Kind: value.Text, Text: o.Time}
+// setVirtuals gives the virtual fields their values for a record. An empty one is missing.
+func (p *Parser) setVirtuals(o *Origin) {
+	if p.virtuals == nil || o.Path != p.file.Path || o.Filename != p.file.Filename || o.FileID != p.file.FileID {
+		p.setFile(o)
 	}
-	if p.ofFile == nil || o.Path != p.file.Path || o.Filename != p.file.Filename || o.FileID != p.file.FileID {
-		texts := make([]string, virtualGroups)
-		texts[virtualFilename], texts[virtualPath], texts[virtualFileID] = o.Filename, o.Path, o.FileID
-		p.file, p.ofFile = *o, nil
-		for _, text := range append(texts, p.path.Values(o.Path)...) {
-			f := field{Kind: value.Text, Text: []byte(text)}
-			if string(value.AppendString(nil, f)) == `"`+text+`"` { // Each row then copies it unchecked.
-				f.Kind = jsonscan.ASCII
-			}
-			p.ofFile = append(p.ofFile, f)
-		}
+	if stream := &p.virtuals[virtualStream]; string(stream.Text) != o.Stream {
+		*stream = textField(o.Stream)
 	}
-	return p.ofFile[virtual]
+	if p.table.virtuals&(1<<virtualOffset) != 0 {
+		offset := &p.virtuals[virtualOffset]
+		offset.Kind, offset.Text = jsonscan.Number, strconv.AppendInt(offset.Text[:0], o.Offset, 10)
+	}
+	at := &p.virtuals[virtualTime]
+	if at.Kind, at.Text = value.Text, o.Time; len(o.Time) == 0 {
+		at.Kind = value.Missing
+	}
+}
+
+func (p *Parser) setFile(o *Origin) {
+	texts := make([]string, virtualGroups)
+	texts[virtualFilename], texts[virtualPath], texts[virtualFileID] = o.Filename, o.Path, o.FileID
+	p.file, p.virtuals = *o, nil
+	for _, text := range append(texts, p.path.Values(o.Path)...) {
+		p.virtuals = append(p.virtuals, textField(text))
+	}
+}
+
+func textField(text string) field {
+	switch {
+	case text == "":
+		return missing
+	case strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
+		return field{Kind: value.Text, Text: []byte(text)}
+	}
+	return field{Kind: jsonscan.ASCII, Text: []byte(text)} // Each row copies it unchecked.
 }

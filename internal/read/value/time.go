@@ -111,26 +111,32 @@ func (t *timeType) parseEpoch(text []byte, isNumber bool) (time.Time, bool) {
 
 // append writes the digits itself, since time.AppendFormat takes three times as long.
 func (t *timeType) append(dst []byte, moment time.Time) []byte {
+	const shape = `"2006-01-02T15:04:05.000000000`
+	dst = append(dst, shape...)
+	text := (*[len(shape)]byte)(dst[len(dst)-len(shape):])
+	put := func(at int, n uint32) { text[at], text[at+1] = byte('0'+n/10), byte('0'+n%10) }
 	year, month, day := moment.UTC().Date()
-	dst = appendPair(appendPair(append(dst, '"'), uint(year)/100), uint(year)%100)
-	dst = appendPair(append(dst, '-'), uint(month))
-	if dst = appendPair(append(dst, '-'), uint(day)); t.dateOnly {
-		return append(dst, '"')
+	put(1, uint32(year)/100)
+	put(3, uint32(year)%100)
+	put(6, uint32(month))
+	put(9, uint32(day))
+	if t.dateOnly {
+		return append(dst[:len(dst)-len("T15:04:05.000000000")], '"')
 	}
-	seconds := uint(moment.Unix()%secondsPerDay+secondsPerDay) % secondsPerDay
-	dst = appendPair(append(dst, 'T'), seconds/3600)
-	dst = appendPair(append(dst, ':'), seconds/60%60)
-	dst = appendPair(append(dst, ':'), seconds%60)
-	if t.precision > 0 {
-		end, n := len(dst)+1+t.precision, uint(moment.Nanosecond())
-		dst = appendPair(append(dst, '.', byte('0'+n/1e8)), n/1e6%100)
-		dst = appendPair(appendPair(appendPair(dst, n/1e4%100), n/100%100), n%100)[:end]
+	seconds := uint32(moment.Unix()%secondsPerDay+secondsPerDay) % secondsPerDay
+	put(12, seconds/3600)
+	put(15, seconds/60%60)
+	put(18, seconds%60)
+	if t.precision == 0 {
+		return append(dst[:len(dst)-len(".000000000")], 'Z', '"')
 	}
-	return append(dst, 'Z', '"')
-}
-
-func appendPair(dst []byte, n uint) []byte {
-	return append(dst, byte('0'+n/10), byte('0'+n%10))
+	nanos := uint32(moment.Nanosecond())
+	put(21, nanos/1e7)
+	put(23, nanos/1e5%100)
+	put(25, nanos/1e3%100)
+	put(27, nanos/10%100)
+	text[29] = byte('0' + nanos%10)
+	return append(dst[:len(dst)-9+t.precision], 'Z', '"')
 }
 
 // clockType is Time or Time64: a time of day, or a length of time.
