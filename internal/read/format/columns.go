@@ -43,7 +43,8 @@ type column struct {
 // input is a field that one column or more take.
 type input struct {
 	name string
-	key  []byte // `"name":`
+	key  []byte      // `"name":`
+	kind *value.Type // of the first column that takes it
 }
 
 // table is compiled columns.
@@ -51,6 +52,7 @@ type table struct {
 	columns  []column
 	inputs   []input
 	computed []int // the columns with an expression, each after what it reads
+	width    int   // the fields of a CSV row in which tuples are spread out
 	byName   map[string]int
 	// virtuals has a bit for each of VirtualNames that a column takes, and one for all groups.
 	virtuals uint
@@ -75,7 +77,7 @@ func compileTable(o *Options) (*table, error) {
 			return nil, fmt.Errorf("%q: %w", spec.Name, err)
 		}
 		if c.virtual == notVirtual && c.Materialized == nil {
-			c.input = t.addInput(cmp.Or(c.Field, c.Name))
+			c.input = t.addInput(cmp.Or(c.Field, c.Name), c.kind)
 		}
 		if c.virtual != notVirtual {
 			t.virtuals |= 1 << min(c.virtual, virtualGroups)
@@ -150,7 +152,7 @@ func (c *column) setExpression(columns []string) error {
 	return err
 }
 
-func (t *table) addInput(name string) int {
+func (t *table) addInput(name string, kind *value.Type) int {
 	if i, ok := t.byName[name]; ok {
 		return i
 	}
@@ -160,7 +162,8 @@ func (t *table) addInput(name string) int {
 		}
 	}
 	t.byName[name] = len(t.inputs)
-	t.inputs = append(t.inputs, input{name, append(jsonscan.AppendString(nil, []byte(name)), ':')})
+	t.inputs = append(t.inputs, input{name, append(jsonscan.AppendString(nil, []byte(name)), ':'), kind})
+	t.width += kind.Width()
 	return len(t.inputs) - 1
 }
 

@@ -95,6 +95,8 @@ func TestFormats(t *testing.T) {
 		{"TSV", "a UInt8; b Nullable(UInt8); c Nullable(Date); d Nullable(String); e String; f Enum('x', '-'); g Enum('x')", "-\t\t-\t\t-\t-\t-",
 			`{"a":0,"b":null,"c":null,"d":"","e":"-","f":"-","g":"x"}`},
 		{"TSV", "a Date", "01/02/2024", "!set the column's layout"},
+		{"CSV", "t Tuple(a UInt8, p Tuple(String, Array(Int8), Nullable(Int8))); b String", `1,"it's \","[2]",\N,x`, `{"t":{"a":1,"p":["it's \\",[2],null]},"b":"x"}`},
+		{"CSV", "t Tuple(UInt8, String)", `"(1,'x')"`, `{"t":[1,"x"]}`},
 		{"CSV", ab, "1;x", "!set format_csv_delimiter"},
 		{"Logfmt", "", `a='disk full' b='it's \'so\'' c=it's d=''`, `{"a":"disk full","b":"it's 'so'","c":"it's","d":""}`},
 		{"Logfmt", "", `a='disk full`, "!no closing quote"},

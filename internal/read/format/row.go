@@ -34,6 +34,8 @@ func (p *Parser) bind() error {
 			}
 		}
 		return p.checkRivals()
+	case p.syntax.family == commaSeparated && len(fields) == t.width && t.width > len(t.inputs):
+		p.gatherTuples()
 	default:
 		n := len(t.inputs)
 		lastDelimiter := len(fields) == n+1 && fields[n].Kind == value.Empty // ClickHouse allows that.

@@ -89,7 +89,37 @@ func (t *tupleType) compile() (Type, error) {
 		expects = "an object whose members are of these types"
 	}
 	zero, _ := t.append(nil, make([]Field, len(t.items)), 0)
-	return Type{expects: expects, Zero: zero, write: t.write}, nil
+	return Type{expects: expects, Zero: zero, write: t.write, items: t.items}, nil
+}
+
+// Width is how many fields ClickHouse's CSV has for a value: a tuple has one for each item.
+func (t *Type) Width() (n int) {
+	for _, item := range t.items {
+		n += item.Width()
+	}
+	return max(1, n)
+}
+
+// AppendLiteral appends the one literal that Width fields of CSV stand for.
+func (t *Type) AppendLiteral(dst []byte, fields []Field) []byte {
+	switch {
+	case t.items != nil:
+		dst = append(dst, '(')
+		for _, item := range t.items {
+			dst, fields = append(item.AppendLiteral(dst, fields), ','), fields[item.Width():]
+		}
+		return closeList(dst, ')')
+	case fields[0].Kind != Text:
+		return append(dst, "NULL"...)
+	}
+	dst = append(dst, '\'')
+	for _, c := range fields[0].Text {
+		if c == '\'' || c == '\\' {
+			dst = append(dst, '\\')
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, '\'')
 }
 
 func (t *tupleType) write(dst []byte, f Field, modified int64) ([]byte, bool) {

@@ -152,6 +152,9 @@ func clockType(family string, arguments []string) (Type, error) {
 		text, negative := cutSign(text)
 		hourDigits, rest := cutDigits(text)
 		hours, ok := parseDigits(hourDigits)
+		if len(rest) == 0 { // A number alone is seconds.
+			hours, rest = hours/3600, fmt.Appendf(nil, ":%02d:%02d", hours/60%60, hours%60)
+		}
 		rest, fraction, hasPoint := bytes.Cut(rest, []byte("."))
 		_, junk := cutDigits(fraction)
 		if !ok || hours > 999 || len(rest) != len(":04:05") || !isSixtieths(rest[:3]) || !isSixtieths(rest[3:]) || len(junk) > 0 || hasPoint && len(fraction) == 0 {

@@ -67,6 +67,11 @@ var sqlNames = map[string]string{
 		"NATIONAL CHAR,NATIONAL CHARACTER,NATIONAL CHAR VARYING,NATIONAL CHARACTER VARYING,NATIONAL CHARACTER LARGE OBJECT",
 }
 
+var geoTypes = map[string]string{
+	"Point": "Tuple(Float64, Float64)", "Ring": "Array(Point)", "LineString": "Array(Point)",
+	"MultiLineString": "Array(LineString)", "Polygon": "Array(Ring)", "MultiPolygon": "Array(Polygon)",
+}
+
 // familyOf returns ClickHouse's own name for a family of types.
 func familyOf(name string) string {
 	upper := strings.ToUpper(strings.Join(strings.Fields(name), " "))
@@ -126,7 +131,13 @@ func (p *typeParser) typeOf(family string, arguments []string) (Type, error) {
 		bits, _ := strconv.Atoi(integer[2])
 		return integerType(bits, integer[1] == ""), nil
 	}
+	if definition, ok := geoTypes[family]; ok && len(arguments) == 0 {
+		t, err := p.parse(definition)
+		return *t, err
+	}
 	switch family {
+	case "SimpleAggregateFunction": // It is stored as its second argument.
+		return p.wrapper(family, arguments[min(1, len(arguments)):])
 	case "Decimal", "Decimal32", "Decimal64", "Decimal128", "Decimal256":
 		return decimalType(family, arguments)
 	case "Date", "Date32", "DateTime", "DateTime64":

@@ -43,6 +43,7 @@ type Type struct {
 	nullable bool
 	isText   bool // "-" and "" may be values of it
 	write    writer
+	items    []*Type // of a tuple
 }
 
 // Lacks reports whether a column's default applies to f. As in ClickHouse, it
