@@ -20,8 +20,8 @@ func (f *fields) framing() (c frame.Config) {
 	c.Container = map[string]frame.Container{"cri": frame.CRI, "docker": frame.Docker, "auto": frame.AnyContainer}[f.choice(fieldContainer)]
 	c.MaxSize = f.size(fieldMaxRecordSize)
 	c.StripANSI, c.CommentPrefix = f.flag(fieldStripANSI), f.text(fieldCommentPrefix)
-	if strings.EqualFold(f.text(fieldFormat), "W3C") && c.CommentPrefix != "" && strings.HasPrefix(format.FieldsDirective, c.CommentPrefix) {
-		c.CommentPrefix = "" // W3C drops such lines itself, and needs those that name its fields.
+	if strings.EqualFold(f.text(fieldFormat), "W3C") && strings.HasPrefix(c.CommentPrefix, "#") {
+		c.CommentPrefix = "" // W3C drops # lines itself, and needs those that name its fields.
 	}
 	c.Encoding = f.encoding()
 	c.StartPattern, c.EndPattern = f.boundary(fieldStartPattern), f.boundary(fieldEndPattern)

@@ -300,7 +300,7 @@ func FuzzFormats(f *testing.F) {
 					o.Regexp = `(?P<a>\d*)(?P<b>.*)`
 				}
 				if s == w3cSyntax {
-					lines[0] = FieldsDirective + header
+					lines[0] = fieldsDirective + header
 				}
 				if line == "" {
 					lines = lines[:1]

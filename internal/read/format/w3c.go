@@ -8,11 +8,11 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
-// FieldsDirective begins a line that names the fields of the W3C rows after it.
+// fieldsDirective begins a line that names the fields of the W3C rows after it.
 // IIS writes one at each start, and whenever its choice of fields changes.
-const FieldsDirective = "#Fields:"
+const fieldsDirective = "#Fields:"
 
-var errNoDirective = errors.New("no " + FieldsDirective + " line before it names its fields")
+var errNoDirective = errors.New("no " + fieldsDirective + " line before it names its fields")
 
 // HasDirectives reports whether a file's header can change in its course.
 func (f *Format) HasDirectives() bool {
@@ -22,7 +22,7 @@ func (f *Format) HasDirectives() bool {
 // Directive returns the header that a W3C record gives to those after it, or
 // nil if it gives none.
 func (f *Format) Directive(record []byte) *Header {
-	names, ok := bytes.CutPrefix(record, []byte(FieldsDirective))
+	names, ok := bytes.CutPrefix(record, []byte(fieldsDirective))
 	if !ok || !f.HasDirectives() {
 		return nil
 	}

@@ -81,8 +81,10 @@ func decimalType(family string, arguments []string) (Type, error) {
 	switch {
 	case family != "Decimal":
 		arguments = append([]string{decimalPrecisions[family]}, arguments...)
-	case len(arguments) < 2: // Decimal is Decimal(10), which is Decimal(10, 0).
-		arguments = append(append(arguments, "10")[:1], "0")
+	case len(arguments) == 0:
+		arguments = []string{"10", "0"}
+	case len(arguments) == 1:
+		arguments = append(arguments, "0")
 	}
 	precision, ok := soleNumber(arguments[:1], 76)
 	scale, scaleOK := soleNumber(arguments[1:], uint64(precision))
