@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
 )
 
@@ -171,7 +171,7 @@ func TestDeselectedFileIsDropped(t *testing.T) {
 
 func TestTimeouts(t *testing.T) {
 	r := newRig(t, "*.log")
-	r.cfg.PartialLineTimeout, r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = 5*time.Second, regexp.MustCompile("^S"), time.Second
+	r.cfg.PartialLineTimeout, r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = 5*time.Second, match.MustCompile("^S"), time.Second
 	r.write("a.log", "S1\n a\n")
 	r.start()
 	require.Empty(t, r.after(time.Second-1))

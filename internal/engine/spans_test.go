@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // spanWorld writes records of several lines, and rotates between any two of
@@ -187,7 +187,7 @@ func TestSimulationOfRecordsThatSpanRotations(t *testing.T) {
 		if roll(2) == 0 {
 			w.cfg.Frame.Container = frame.CRI
 		} else {
-			w.cfg.Frame.StartPattern, w.cfg.Frame.Timeout = regexp.MustCompile("^S"), never
+			w.cfg.Frame.StartPattern, w.cfg.Frame.Timeout = match.MustCompile("^S"), never
 		}
 		w.work()
 		w.writeLine()

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/disk/disktest"
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 func TestOneRotatedNameTeachesTheOthers(t *testing.T) {
@@ -110,7 +110,7 @@ func TestASyncedLogGoesOnThroughItsRotation(t *testing.T) {
 
 func TestARecordThatSpansARotationHasItsFirstLinesKey(t *testing.T) {
 	r := newRig(t, "*.log")
-	r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = regexp.MustCompile("^S"), time.Second
+	r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = match.MustCompile("^S"), time.Second
 	r.write("app.log", "S1\nS2\n a\n")
 	r.start()
 	id := r.drain()[0].id

@@ -16,6 +16,7 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 var update = flag.Bool("update", false, "rewrite the rows in testdata, and docs/presets.md")
@@ -28,10 +29,10 @@ func parsed(t testing.TB, fields string) Settings {
 	return s
 }
 
-var podLog = format.Origin{Path: "/var/log/pods/shop_cart-7d9_0b1c/web/0.log", Modified: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Unix()}
+var podLog = table.Origin{Path: "/var/log/pods/shop_cart-7d9_0b1c/web/0.log", Modified: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Unix()}
 
 // read returns a line for each record of a finished file: its body, or "!" and its error.
-func read(s Settings, data []byte, origin format.Origin) (rows string) {
+func read(s Settings, data []byte, origin table.Origin) (rows string) {
 	framer, parser := frame.New(&s.Engine.Frame, frame.Position{}, nil), s.Engine.Format.NewParser(nil)
 	records, _ := framer.Feed(nil, frame.Chunk{Data: data}, math.MaxInt, time.Time{})
 	for _, r := range framer.Flush(records) {
@@ -89,7 +90,7 @@ func TestPresetsReadOtherVersionsAndSetups(t *testing.T) {
 	} {
 		require.Contains(t, read(parsed(t, "preset: "+c[0]), []byte(c[1]), podLog), c[2], c[1])
 	}
-	link := format.Origin{Path: "/var/log/containers/cart-7d9_shop_side-car-" + strings.Repeat("0a", 32) + ".log"}
+	link := table.Origin{Path: "/var/log/containers/cart-7d9_shop_side-car-" + strings.Repeat("0a", 32) + ".log"}
 	require.Contains(t, read(parsed(t, "preset: kubernetes"), []byte("2025-03-05T06:07:08Z stdout F x"), link), `{"namespace":"shop","pod":"cart-7d9","container":"side-car"`)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/timestamp"
 )
 
@@ -78,7 +79,7 @@ func (f *fields) format(framing *frame.Config) *format.Format {
 		f.refuse(fieldTimezone, f.text(fieldTimezone), err.Error())
 	}
 	if source := f.text(fieldPathRegexp); source != "" {
-		if o.Path, err = format.CompilePath(source); err != nil {
+		if o.Path, err = table.CompilePath(source); err != nil {
 			f.refuse(fieldPathRegexp, source, err.Error())
 			return nil
 		}
@@ -93,7 +94,7 @@ func (f *fields) format(framing *frame.Config) *format.Format {
 }
 
 // allColumns returns the preset's columns, and the user's in their place or after them.
-func (f *fields) allColumns() ([]format.Column, error) {
+func (f *fields) allColumns() ([]table.Column, error) {
 	all, presetErr := f.columns(f.preset)
 	for i := range all {
 		all[i].Optional = all[i].Default != nil || strings.HasPrefix(all[i].Type, "Nullable")
@@ -101,24 +102,24 @@ func (f *fields) allColumns() ([]format.Column, error) {
 	own, err := f.columns(f.conf)
 	replaceable := slices.Clone(all)
 	for _, c := range own {
-		i := slices.IndexFunc(replaceable, func(other format.Column) bool { return other.Name == c.Name })
+		i := slices.IndexFunc(replaceable, func(other table.Column) bool { return other.Name == c.Name })
 		if i < 0 {
 			all = append(all, c)
 		} else { // Only once, so that a name that is given twice is still refused.
-			all[i], replaceable[i] = c, format.Column{}
+			all[i], replaceable[i] = c, table.Column{}
 		}
 	}
 	return all, errors.Join(presetErr, err)
 }
 
-func (f *fields) columns(from *service.ParsedConfig) (columns []format.Column, err error) {
+func (f *fields) columns(from *service.ParsedConfig) (columns []table.Column, err error) {
 	if from == nil || !from.Contains(fieldColumns) {
 		return nil, nil
 	}
 	entries, err := from.FieldObjectList(fieldColumns)
 	for _, conf := range entries {
 		c := &fields{conf: conf, linting: f.linting}
-		columns = append(columns, format.Column{
+		columns = append(columns, table.Column{
 			Name: c.text(fieldName), Type: c.text(fieldType), Field: c.text(fieldField), Layout: c.text(fieldLayout),
 			Default: c.expression(fieldDefault), Materialized: c.expression(fieldMaterialized),
 		})

@@ -7,6 +7,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 const (
@@ -161,7 +162,7 @@ func formatFields() []*service.ConfigField {
 			service.NewStringField(fieldName).
 				Description("The column's name. It takes the field of that name, or else of that name in another letter case."),
 			service.NewStringField(fieldType).Default("").
-				Description("A ClickHouse type. A column without one is virtual, and takes a group of `path_regexp` or one of "+listed(format.VirtualNames)+"."),
+				Description("A ClickHouse type. A column without one is virtual, and takes a group of `path_regexp` or one of "+listed(table.VirtualNames)+"."),
 			service.NewStringField(fieldField).Default("").
 				Description("The field or virtual column that it takes, if that is not its name. In JSON, `a.b` is the key `a.b`, or else `b` inside `a`."),
 			service.NewStringField(fieldLayout).Default("").

@@ -6,6 +6,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // assembler builds a batch's messages. Wherever it can, a body is a slice of
@@ -14,7 +15,7 @@ type assembler struct {
 	batch    *Batch
 	job      *Job
 	parser   *format.Parser // nil if every record is good as it is
-	origin   format.Origin
+	origin   table.Origin
 	blocks   bool
 	verbatim bool
 

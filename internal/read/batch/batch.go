@@ -12,6 +12,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // BadRecordMode says what becomes of a bad record.
@@ -38,7 +39,7 @@ type Batch struct {
 	formatted   chan struct{}
 	bad         []badRecord
 	filtered    int
-	pathPattern *format.PathPattern
+	pathPattern *table.PathPattern
 }
 
 // Message is a record or a block.
@@ -105,7 +106,7 @@ type Job struct {
 func (q *Queue) format(b *Batch, j *Job) {
 	defer close(b.formatted)
 	a := assembler{batch: b, job: j, blocks: q.cfg.Blocks, verbatim: q.cfg.Format.Verbatim(),
-		origin: format.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID, Modified: j.Modified.Unix()}}
+		origin: table.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID, Modified: j.Modified.Unix()}}
 	if !q.cfg.Format.AcceptsAll() {
 		a.parser = q.cfg.Format.NewParser(j.Header)
 	}

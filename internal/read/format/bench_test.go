@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/expression"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // BenchmarkFormats gives the time and the allocations of one record.
@@ -26,7 +27,7 @@ func BenchmarkFormats(b *testing.B) {
 		{"LineAsString", Options{Name: "LineAsString", Columns: columns("line String")}, "", object},
 		{"JSONEachRow/checked", Options{Name: "JSONEachRow"}, "", object},
 		{"JSONEachRow/typed", Options{Name: "JSONEachRow", Columns: columns(five)}, "", object},
-		{"JSONEachRow/default", Options{Name: "JSONEachRow", Columns: append(columns(five), Column{Name: "x", Type: "String", Default: copyLevel})}, "", object},
+		{"JSONEachRow/default", Options{Name: "JSONEachRow", Columns: append(columns(five), table.Column{Name: "x", Type: "String", Default: copyLevel})}, "", object},
 		{"JSONEachRow/times", Options{Name: "JSONEachRow", Columns: columns("a DateTime64(3); b DateTime('Europe/Berlin'); c Float64")}, "",
 			`{"a":"2024-01-02T03:04:05.678+01:00","b":"2024-07-02 03:04:05","c":12.75}`},
 		{"JSONCompactEachRow", Options{Name: "JSONCompactEachRow", Columns: columns(five)}, "", `[1700000000,"info",200,"/api/v1/items/123456","` + message + `"]`},
@@ -46,7 +47,7 @@ func BenchmarkFormats(b *testing.B) {
 			if header != nil {
 				header.Read([]byte(c.header), nil)
 			}
-			p, line, origin := f.NewParser(header), []byte(c.line), &Origin{}
+			p, line, origin := f.NewParser(header), []byte(c.line), &table.Origin{}
 			var out []byte
 			b.ReportAllocs()
 			b.SetBytes(int64(len(line)))

@@ -86,10 +86,10 @@ func (p *Parser) delimiterAdvice() string {
 // gatherTuples binds a row that has a field for each item of a tuple, as ClickHouse writes it.
 func (p *Parser) gatherTuples() {
 	rest := p.fields
-	for i := range p.table.inputs {
-		kind := p.table.inputs[i].kind
-		if p.row[i].field = rest[0]; kind.Width() > 1 {
-			p.row[i].field = field{Kind: value.Text, Text: p.keep(kind.AppendLiteral(p.scratch, rest))}
+	for i := range p.table.Inputs {
+		kind := p.table.Inputs[i].Type
+		if *p.row.Field(i) = rest[0]; kind.Width() > 1 {
+			*p.row.Field(i) = field{Kind: value.Text, Text: p.keep(kind.AppendLiteral(p.scratch, rest))}
 		}
 		rest = rest[kind.Width():]
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -19,7 +20,7 @@ func TestSamplesInTheDocsAreTrue(t *testing.T) {
 	for _, sample := range samples {
 		o, want := Options{Name: sample[1]}, sample[3]
 		if _, err := value.Parse(sample[1], value.Options{}); err == nil {
-			o, want = Options{Name: "TSV", Columns: []Column{{Name: "a", Type: sample[1]}}}, `{"a":`+want+`}`
+			o, want = Options{Name: "TSV", Columns: []table.Column{{Name: "a", Type: sample[1]}}}, `{"a":`+want+`}`
 		} else if o.Name == "Regexp" {
 			o.Regexp = `(?P<a>\d+) (?P<b>.*)`
 		}

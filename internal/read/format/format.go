@@ -11,12 +11,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // Options is the settings that choose a format.
 type Options struct {
 	Name    string
-	Columns []Column
+	Columns []table.Column
 	// Delimiter is for CSV. If it is "", a header decides, or it is a comma.
 	Delimiter string
 	// AnyFieldCount lets a CSV row have more or fewer fields than there are columns.
@@ -24,7 +25,7 @@ type Options struct {
 	Regexp        string
 	// Zone is that of times that name none. If it is nil, that is UTC.
 	Zone *time.Location
-	Path *PathPattern
+	Path *table.PathPattern
 	// A record is left out if it matches an Exclude, or if there are Includes and it matches none.
 	Include, Exclude []*match.Pattern
 	// OneLine takes the line breaks out of JSON records, for blocks.
@@ -95,11 +96,11 @@ func Names() (names []string) {
 // Format is compiled Options. It is safe for concurrent use.
 type Format struct {
 	syntax           *syntax
-	table            *table // nil without columns
+	table            *table.Table // nil without columns
 	delimiter        byte
 	anyCount         bool
 	pattern          *pattern
-	path             *PathPattern
+	path             *table.PathPattern
 	include, exclude []*match.Pattern
 	oneLine          bool
 	survey           *Survey
@@ -122,7 +123,7 @@ func Compile(o Options) (f *Format, err error) {
 		}
 	}
 	if len(o.Columns) > 0 {
-		if f.table, err = compileTable(&o); err != nil {
+		if f.table, err = table.Compile(&table.Options{Columns: o.Columns, Zone: o.Zone, Path: o.Path}); err != nil {
 			return nil, fmt.Errorf("columns: %w", err)
 		}
 	}
@@ -142,14 +143,10 @@ func Compile(o Options) (f *Format, err error) {
 
 // checkPositions is for a format whose fields have no names.
 func (f *Format) checkPositions(name string) error {
-	t := f.table
-	for _, c := range t.columns {
-		// Someone who writes `field: 3` would otherwise get the next field, whichever that is.
-		if c.input >= 0 && c.Field != "" && !slices.ContainsFunc(t.columns, func(other column) bool { return other.Name == c.Field }) {
-			return fmt.Errorf("columns: %q: field %q is not allowed: the fields of %s go by position, so name another column or a virtual one", c.Name, c.Field, name)
-		}
+	if err := f.table.CheckPositions(name); err != nil {
+		return fmt.Errorf("columns: %w", err)
 	}
-	if n := len(t.inputs); f.syntax.family == wholeLine && n != 1 {
+	if n := len(f.table.Inputs); f.syntax.family == wholeLine && n != 1 {
 		return fmt.Errorf("columns: %d take a field, and format %s has one: set format, or keep one such column", n, name)
 	}
 	return nil
@@ -164,16 +161,11 @@ func (f *Format) Unfillable() (names []string) {
 	if f.table == nil || f.pattern == nil || f.pattern.groups == nil {
 		return nil
 	}
-	for _, c := range f.table.columns {
-		if c.input >= 0 && c.Default == nil && f.pattern.groups.fieldOf[c.input] < 0 {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+	return f.table.Unfillable(f.pattern.groups.fieldOf)
 }
 
 // PathPattern returns the path_regexp, which may be nil.
-func (f *Format) PathPattern() *PathPattern {
+func (f *Format) PathPattern() *table.PathPattern {
 	return f.path
 }
 
@@ -197,10 +189,7 @@ func (f *Format) screens() bool {
 func (f *Format) Overhead(header *Header) (n int) {
 	switch {
 	case f.table != nil:
-		const longestValue = 40 // of a type's zero, or roughly of a virtual column
-		for i := range f.table.columns {
-			n += len(f.table.columns[i].key) + max(len(f.table.columns[i].fallback), longestValue)
-		}
+		return f.table.Overhead()
 	case !header.Complete() || header != nil && errors.Is(header.err, errNoDirective):
 		return -1
 	case header != nil:

@@ -12,14 +12,15 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/read/expression"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // columns reads "a UInt8; b String from field".
-func columns(list string) (all []Column) {
+func columns(list string) (all []table.Column) {
 	for spec := range strings.SplitSeq(list, "; ") {
 		spec, from, _ := strings.Cut(spec, " from ")
 		if name, kind, _ := strings.Cut(spec, " "); name != "" {
-			all = append(all, Column{Name: name, Type: kind, Field: from})
+			all = append(all, table.Column{Name: name, Type: kind, Field: from})
 		}
 	}
 	return all
@@ -35,7 +36,7 @@ func parse(t require.TestingT, o Options, lines ...string) (results []string) {
 	}
 	p := f.NewParser(header)
 	for _, line := range lines {
-		body, err := p.Append([]byte("kept"), []byte(line), &Origin{Filename: "a.log", Path: "/log/shop/a.log", Offset: 7, Modified: 1704067300})
+		body, err := p.Append([]byte("kept"), []byte(line), &table.Origin{Filename: "a.log", Path: "/log/shop/a.log", Offset: 7, Modified: 1704067300})
 		switch {
 		case err == nil:
 			results = append(results, strings.TrimPrefix(string(body), "kept"))
@@ -186,18 +187,18 @@ func TestZoneAndLayout(t *testing.T) {
 	require.Equal(t, []string{`{"t":"2024-01-01T15:30:00Z","own":"2024-01-02T00:30:00Z","day":"2024-01-02"}`}, parse(t, o, `{"t":"2024-01-02 00:30:00"}`))
 
 	now := &expression.Expression{Source: "now()", Eval: func(map[string]any) (any, error) { return time.Unix(0, 0), nil }}
-	o.Columns = []Column{{Name: "t", Type: "DateTime", Layout: "%d%m%Y", Default: now}}
+	o.Columns = []table.Column{{Name: "t", Type: "DateTime", Layout: "%d%m%Y", Default: now}}
 	require.Equal(t, []string{`{"t":"2024-11-24T15:00:00Z"}`, `{"t":"1970-01-01T00:00:00Z"}`}, parse(t, o, `{"t":25112024}`, `{}`))
 }
 
 func TestPathGroups(t *testing.T) {
-	path, err := CompilePath(`/(?P<service>[^/]+)/(?:(?P<n>\d+)|[^/]+)$`)
+	path, err := table.CompilePath(`/(?P<service>[^/]+)/(?:(?P<n>\d+)|[^/]+)$`)
 	require.NoError(t, err)
 	o := Options{Name: "LineAsString", Path: path, Columns: columns("line String; service; n; number Nullable(UInt8) from n")}
 	require.Equal(t, []string{`{"line":"x","service":"shop","n":"","number":null}`}, parse(t, o, "x"))
 	require.Equal(t, []string{"", ""}, path.Values("unmatched"))
 	for source, want := range map[string]string{"(": "missing closing )", "(a)": "name its groups", "(?P<_path>a)": "another name"} {
-		_, err := CompilePath(source)
+		_, err := table.CompilePath(source)
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -208,7 +209,7 @@ func TestColumnsThatNothingFills(t *testing.T) {
 	require.Equal(t, []string{"c"}, f.Unfillable())
 	survey := f.Survey(match.MustCompile("^2"))
 	require.Empty(t, survey.Unfilled())
-	_, err = f.NewParser(nil).Append(nil, []byte("1"), &Origin{})
+	_, err = f.NewParser(nil).Append(nil, []byte("1"), &table.Origin{})
 	require.NoError(t, err)
 	require.Equal(t, columns("b String; c String"), survey.Unfilled())
 	require.False(t, survey.Started())
@@ -228,8 +229,8 @@ func TestWrongOptions(t *testing.T) {
 		"needs a type":         {Name: "CSV", Columns: columns("a")},
 		`"a": type "Strng"`:    {Name: "CSV", Columns: columns("a Strng")},
 		"go by position":       {Name: "CSV", Columns: columns("a String from 3")},
-		"with a layout":        {Name: "CSV", Columns: []Column{{Name: "a", Type: "String", Layout: "%F"}}},
-		"two pairs of quotes":  {Name: "CSV", Columns: []Column{{Name: "a", Type: "String", Default: &expression.Expression{Source: "info"}}}},
+		"with a layout":        {Name: "CSV", Columns: []table.Column{{Name: "a", Type: "String", Layout: "%F"}}},
+		"two pairs of quotes":  {Name: "CSV", Columns: []table.Column{{Name: "a", Type: "String", Default: &expression.Expression{Source: "info"}}}},
 		"not a time zone":      {Name: "CSV", Columns: columns("a Array(DateTime('Mars'))")},
 	} {
 		_, err := Compile(o)
@@ -250,7 +251,7 @@ func TestExpressions(t *testing.T) {
 		}}
 	}
 	constant := &expression.Expression{Source: `"x"`, Eval: func(map[string]any) (any, error) { calls++; return "x", nil }}
-	o := Options{Name: "JSONEachRow", Columns: []Column{
+	o := Options{Name: "JSONEachRow", Columns: []table.Column{
 		{Name: "c", Type: "Nullable(UInt8)", Default: plus("this.b + 1", "b")},
 		{Name: "b", Type: "UInt8", Default: plus("this.a + 1", "a")},
 		{Name: "a", Type: "Nullable(UInt8)"},
@@ -270,12 +271,13 @@ func TestExpressions(t *testing.T) {
 }
 
 func TestOnlyAPureExpressionIsRemembered(t *testing.T) {
+	const many = 128
 	var lines, want []string
-	for i := range 8 * memoSize { // A few values, and then more than a memo holds.
-		a := max(i%3, i-4*memoSize)
+	for i := range 8 * many { // A few values, and then more than a memo holds.
+		a := max(i%3, i-4*many)
 		lines, want = append(lines, fmt.Sprint(a, ",x")), append(want, fmt.Sprintf(`{"a":%d,"twice":%d,"s":"x"}`, a, 2*a))
 	}
-	for source, wantCalls := range map[string]int{"this.a * 2": 4 * memoSize, "this.a * counter()": len(lines)} {
+	for source, wantCalls := range map[string]int{"this.a * 2": 4 * many, "this.a * counter()": len(lines)} {
 		calls, all := 0, columns("a Int64; twice Int64; s String")
 		all[1].Materialized = &expression.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
 			calls++

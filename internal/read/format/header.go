@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -104,7 +105,7 @@ func (h *Header) misfit(n int) error {
 func (h *Header) split(record []byte, delimiter byte) ([][]byte, error) {
 	names, err := h.splitNames(record, delimiter)
 	rest, marked := bytes.CutPrefix(record, []byte("#"))
-	if !marked || err == nil && (len(names[0]) == 1 || h.format.table.takes(names[0])) {
+	if !marked || err == nil && (len(names[0]) == 1 || h.format.table.Takes(names[0])) {
 		return names, err
 	}
 	return h.splitNames(bytes.TrimLeft(rest, " "), delimiter)
@@ -132,7 +133,7 @@ func (h *Header) detectDelimiter(record []byte) (best byte, err error) {
 		names, _ := h.split(record, delimiter)
 		score := len(names)
 		for _, name := range names {
-			if len(names) > 1 && h.format.table.takes(name) {
+			if len(names) > 1 && h.format.table.Takes(name) {
 				score += len(record)
 			}
 		}
@@ -146,7 +147,7 @@ func (h *Header) detectDelimiter(record []byte) (best byte, err error) {
 	return best, err
 }
 
-func (h *Header) setNames(names [][]byte, t *table) {
+func (h *Header) setNames(names [][]byte, t *table.Table) {
 	h.names = names
 	seen := map[string]bool{}
 	for _, name := range names {
@@ -166,25 +167,25 @@ func (h *Header) twice(name string) error {
 }
 
 // bind finds each input's field: that of its name, or else the one in another letter case.
-func (h *Header) bind(t *table) error {
-	h.fieldOf = slices.Repeat([]int{-1}, len(t.inputs))
-	for _, wanted := range []distance{exact, otherCase} {
+func (h *Header) bind(t *table.Table) error {
+	h.fieldOf = slices.Repeat([]int{-1}, len(t.Inputs))
+	for _, wanted := range []table.Distance{table.Exact, table.OtherCase} {
 		nearer := slices.Clone(h.fieldOf)
 		for n, name := range h.names {
-			i, d := t.find(name, 0)
+			i, d := t.Find(name, 0)
 			switch {
 			case i < 0 || d != wanted || nearer[i] >= 0:
 			case h.fieldOf[i] >= 0:
-				return h.twice(t.inputs[i].name)
+				return h.twice(t.Inputs[i].Name)
 			default:
 				h.fieldOf[i] = n
 			}
 		}
 	}
-	if len(t.inputs) == 0 || slices.Max(h.fieldOf) >= 0 {
+	if len(t.Inputs) == 0 || slices.Max(h.fieldOf) >= 0 {
 		return nil
 	}
-	err := fmt.Errorf("the header %s names none of the columns (%s)", h.quoted, t.inputNames())
+	err := fmt.Errorf("the header %s names none of the columns (%s)", h.quoted, t.InputNames())
 	if h.lines != nil {
 		return fmt.Errorf("%w; %s, and if it is a row, use a format without names", err, titleAdvice)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -38,19 +39,19 @@ func withAdvice(err error, record []byte) error {
 func (p *Parser) splitObject(record []byte) error {
 	t, s := p.table, jsonscan.Scanner{Data: record, Lax: true}
 	for more, next := s.Enter('{'), 0; more; more = s.Next('{') {
-		i, d := next, exact
+		i, d := next, table.Exact
 		var name []byte
-		if next >= len(t.inputs) || t.parents != nil || !s.SkipKey(t.inputs[next].key) {
+		if next >= len(t.Inputs) || t.HasParents() || !s.SkipKey(t.Inputs[next].Key) {
 			name, _ = value.Plain(s.Key())
-			i, d = t.find(name, next)
+			i, d = t.Find(name, next)
 		}
 		member := s.Value()
 		if i >= 0 {
-			p.give(i, member, d)
+			p.row.Give(i, member, d)
 			next = i + 1
 		}
-		if member.Kind == jsonscan.Object && t.isParent(name) {
-			p.scratch = p.descend(append(p.scratch[:0], name...), member.Text, nested)[:0]
+		if member.Kind == jsonscan.Object && t.IsParent(name) {
+			p.scratch = p.descend(append(p.scratch[:0], name...), member.Text, table.Nested)[:0]
 		}
 	}
 	return withAdvice(s.End(), record)
@@ -58,17 +59,17 @@ func (p *Parser) splitObject(record []byte) error {
 
 // descend gives the members of the object at path to the inputs named path.key.
 // It returns path, which may have moved.
-func (p *Parser) descend(path, object []byte, depth distance) []byte {
+func (p *Parser) descend(path, object []byte, depth table.Distance) []byte {
 	s, length := jsonscan.Scanner{Data: object, Lax: true}, len(path)
 	for more := s.Enter('{'); more; more = s.Next('{') {
 		key, _ := value.Plain(s.Key())
 		path = append(append(path[:length], '.'), key...)
 		member := s.Value()
-		if i, d := p.table.find(path, 0); i >= 0 {
-			p.give(i, member, depth+d)
+		if i, d := p.table.Find(path, 0); i >= 0 {
+			p.row.Give(i, member, depth+d)
 		}
-		if member.Kind == jsonscan.Object && p.table.isParent(path) {
-			path = p.descend(path, member.Text, depth+nested)
+		if member.Kind == jsonscan.Object && p.table.IsParent(path) {
+			path = p.descend(path, member.Text, depth+table.Nested)
 		}
 	}
 	return path[:length]
@@ -76,9 +77,9 @@ func (p *Parser) descend(path, object []byte, depth distance) []byte {
 
 func (p *Parser) splitStringObject(record []byte) error {
 	err := p.splitObject(record)
-	for i := 0; err == nil && i < len(p.row); i++ {
-		if p.row[i].Kind != value.Missing {
-			err = unquote(&p.row[i].field)
+	for i := 0; err == nil && i < len(p.table.Inputs); i++ {
+		if p.row.Field(i).Kind != value.Missing {
+			err = unquote(p.row.Field(i))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -21,18 +22,11 @@ type Parser struct {
 	delimiter byte
 
 	// These are reused from one record to the next.
-	fields    []field
-	names     [][]byte
-	scratch   []byte
-	captured  []int
-	row       []binding // for each input
-	hasRivals bool
-	cells     []cell     // for each column
-	lastTimes []lastTime // for each column
-	memos     []memo     // for each column
-	// virtuals has a field for each virtual name. Most are the same for all of file.
-	virtuals []field
-	file     Origin
+	fields   []field
+	names    [][]byte
+	scratch  []byte
+	captured []int
+	row      *table.Row // nil without columns
 }
 
 // NewParser returns a Parser for a file with this header, from NewHeader.
@@ -45,11 +39,7 @@ func (f *Format) NewParser(header *Header) *Parser {
 		p.header = f.pattern.groups
 	}
 	if f.table != nil {
-		p.row, p.cells = make([]binding, len(f.table.inputs)), make([]cell, len(f.table.columns))
-		p.lastTimes = make([]lastTime, len(f.table.columns))
-		if f.table.computed != nil {
-			p.memos = make([]memo, len(f.table.columns))
-		}
+		p.row = f.table.NewRow()
 	}
 	return p
 }
@@ -98,7 +88,7 @@ func (p *Parser) Check(record []byte) error {
 
 // Append appends the body of a record, which is not empty. After an error,
 // what it appended is to be dropped.
-func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
+func (p *Parser) Append(dst, record []byte, origin *table.Origin) ([]byte, error) {
 	switch family := p.syntax.family; {
 	case p.table == nil && (family == wholeLine || family == jsonObject):
 		err := p.Check(record)
@@ -142,6 +132,45 @@ func (p *Parser) Append(dst, record []byte, origin *Origin) ([]byte, error) {
 	return appendArray(dst, p.fields), nil
 }
 
+// bind gives each field to its input.
+func (p *Parser) bind() error {
+	t, fields := p.table, p.fields
+	switch {
+	case p.header != nil:
+		for i, n := range p.header.fieldOf {
+			if 0 <= n && n < len(fields) {
+				*p.row.Field(i) = fields[n]
+			}
+		}
+	case p.syntax.layout == fromRecord:
+		for n, name := range p.names {
+			if i, d := t.Find(name, n); i >= 0 {
+				p.row.Give(i, fields[n], d)
+			}
+		}
+	case p.syntax.family == commaSeparated && len(fields) == t.Width && t.Width > len(t.Inputs):
+		p.gatherTuples()
+	default:
+		n := len(t.Inputs)
+		lastDelimiter := len(fields) == n+1 && fields[n].Kind == value.Empty // ClickHouse allows that.
+		if len(fields) != n && !lastDelimiter && !p.anyCount {
+			return fmt.Errorf("the record has %d fields, but %d are expected (%s)%s", len(fields), n, t.InputNames(), p.delimiterAdvice())
+		}
+		for i := range min(n, len(fields)) {
+			*p.row.Field(i) = fields[i]
+		}
+	}
+	return nil
+}
+
+func (p *Parser) appendRow(dst, record []byte, origin *table.Origin) ([]byte, error) {
+	dst, err := p.row.Append(dst, origin)
+	if p.survey != nil {
+		p.survey.noteRow(p, record)
+	}
+	return dst, err
+}
+
 // withoutEmptyLines cuts off those that multiline has joined to a row's end.
 func withoutEmptyLines(record []byte) []byte {
 	for len(record) > 0 && record[len(record)-1] == '\n' {
@@ -151,8 +180,10 @@ func withoutEmptyLines(record []byte) []byte {
 }
 
 func (p *Parser) split(record []byte) error {
-	p.fields, p.names, p.scratch, p.hasRivals = p.fields[:0], p.names[:0], p.scratch[:0], false
-	clear(p.row)
+	p.fields, p.names, p.scratch = p.fields[:0], p.names[:0], p.scratch[:0]
+	if p.row != nil {
+		p.row.Clear()
+	}
 	if err := p.syntax.split(p, record); p.room() {
 		return err
 	}

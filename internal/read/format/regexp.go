@@ -6,6 +6,7 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
@@ -15,7 +16,7 @@ type pattern struct {
 	groups   *Header // their names, or nil if they go by position
 }
 
-func compilePattern(source string, t *table) (*pattern, error) {
+func compilePattern(source string, t *table.Table) (*pattern, error) {
 	if source == "" {
 		return nil, errors.New("format Regexp needs an RE2 expression with named groups")
 	}
@@ -39,7 +40,7 @@ func compilePattern(source string, t *table) (*pattern, error) {
 		p.groups.setNames(names, t)
 		return p, p.groups.err
 	}
-	if t == nil || len(t.inputs) != re.NumSubexp() {
+	if t == nil || len(t.Inputs) != re.NumSubexp() {
 		return nil, errors.New("name its groups, as in (?P<level>\\w+), or give it one group for each column")
 	}
 	for i := range re.NumSubexp() {
@@ -67,20 +68,20 @@ func (p *Parser) take(f *field, record []byte, group int) {
 func (p *Parser) splitRegexp(record []byte) error {
 	err := p.match(record)
 	for i := 0; err == nil && i < len(p.pattern.captures); i++ {
-		p.fields = append(p.fields, missing)
+		p.fields = append(p.fields, field{})
 		p.take(&p.fields[i], record, p.pattern.captures[i])
 	}
 	return err
 }
 
 // appendGroups is the short way from named groups to columns, which every preset of text takes.
-func (p *Parser) appendGroups(dst, record []byte, origin *Origin) ([]byte, error) {
+func (p *Parser) appendGroups(dst, record []byte, origin *table.Origin) ([]byte, error) {
 	if err := p.match(record); err != nil {
 		return dst, err
 	}
 	for i, n := range p.header.fieldOf {
 		if n >= 0 {
-			p.take(&p.row[i].field, record, p.pattern.captures[n])
+			p.take(p.row.Field(i), record, p.pattern.captures[n])
 		}
 	}
 	return p.appendRow(dst, record, origin)

@@ -7,25 +7,24 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
-	"github.com/connectfilelog/connect-filelog/internal/read/value"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 // Survey notes what the records of a trial run did not bear out.
 type Survey struct {
-	table *table
 	start *match.Pattern
 
-	mu      sync.Mutex
-	rows    bool
-	filled  map[int]bool
-	fields  []string
-	started bool
+	mu       sync.Mutex
+	rows     bool
+	unfilled []table.Column
+	fields   []string
+	started  bool
 }
 
 // Survey makes f note what it parses, which is slow. start is the multiline
 // start_pattern, or nil. It must be called before f is used.
 func (f *Format) Survey(start *match.Pattern) *Survey {
-	f.survey = &Survey{table: f.table, start: start, filled: map[int]bool{}}
+	f.survey = &Survey{start: start}
 	return f.survey
 }
 
@@ -39,14 +38,11 @@ func (s *Survey) noteRecord(record []byte) {
 func (s *Survey) noteRow(p *Parser, record []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	lacking := p.row.Lacking()
 	if !s.rows {
-		s.rows, s.fields = true, p.fieldNames(record)
+		s.rows, s.fields, s.unfilled = true, p.fieldNames(record), lacking
 	}
-	for i := range s.table.columns {
-		if p.fieldOf(&s.table.columns[i]).Kind != value.Missing {
-			s.filled[i] = true
-		}
-	}
+	s.unfilled = slices.DeleteFunc(s.unfilled, func(c table.Column) bool { return !slices.Contains(lacking, c) })
 }
 
 // fieldNames returns those of the record that was split last, or some of them.
@@ -84,13 +80,8 @@ func (s *Survey) Started() bool {
 
 // Unfilled returns the columns for which no record had a field, once any
 // record could be split into fields.
-func (s *Survey) Unfilled() (columns []Column) {
+func (s *Survey) Unfilled() []table.Column {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i := 0; s.rows && i < len(s.table.columns); i++ {
-		if c := &s.table.columns[i]; c.Materialized == nil && !c.Optional && !s.filled[i] {
-			columns = append(columns, c.Column)
-		}
-	}
-	return columns
+	return slices.Clone(s.unfilled)
 }

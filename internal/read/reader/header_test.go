@@ -13,6 +13,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
 )
 
 type holeless struct{ *strings.Reader }
@@ -29,7 +30,7 @@ func w3cConfig(t require.TestingT) *Config {
 func rowsOf(t require.TestingT, cfg *Config, y Yield) (rows []string) {
 	p := cfg.Format.NewParser(y.Header)
 	for _, record := range y.Records {
-		if body, err := p.Append(nil, record.Data, &format.Origin{}); !errors.Is(err, format.ErrBlank) {
+		if body, err := p.Append(nil, record.Data, &table.Origin{}); !errors.Is(err, format.ErrBlank) {
 			require.NoError(t, err)
 			rows = append(rows, string(body))
 		}

@@ -1,4 +1,4 @@
-package format
+package table
 
 import (
 	"errors"
@@ -88,29 +88,29 @@ func (p *PathPattern) Values(path string) []string {
 }
 
 // setVirtuals gives the virtual fields their values for a record. An empty one is missing.
-func (p *Parser) setVirtuals(o *Origin) {
-	if p.virtuals == nil || o.Path != p.file.Path || o.Filename != p.file.Filename || o.FileID != p.file.FileID {
-		p.setFile(o)
+func (r *Row) setVirtuals(o *Origin) {
+	if r.virtuals == nil || o.Path != r.file.Path || o.Filename != r.file.Filename || o.FileID != r.file.FileID {
+		r.setFile(o)
 	}
-	if stream := &p.virtuals[virtualStream]; string(stream.Text) != o.Stream {
+	if stream := &r.virtuals[virtualStream]; string(stream.Text) != o.Stream {
 		*stream = textField(o.Stream)
 	}
-	if p.table.virtuals&(1<<virtualOffset) != 0 {
-		offset := &p.virtuals[virtualOffset]
+	if r.table.virtuals&(1<<virtualOffset) != 0 {
+		offset := &r.virtuals[virtualOffset]
 		offset.Kind, offset.Text = jsonscan.Number, strconv.AppendInt(offset.Text[:0], o.Offset, 10)
 	}
-	at := &p.virtuals[virtualTime]
+	at := &r.virtuals[virtualTime]
 	if at.Kind, at.Text = value.Text, o.Time; len(o.Time) == 0 {
 		at.Kind = value.Missing
 	}
 }
 
-func (p *Parser) setFile(o *Origin) {
+func (r *Row) setFile(o *Origin) {
 	texts := make([]string, virtualGroups)
 	texts[virtualFilename], texts[virtualPath], texts[virtualFileID] = o.Filename, o.Path, o.FileID
-	p.file, p.virtuals = *o, nil
-	for _, text := range append(texts, p.path.Values(o.Path)...) {
-		p.virtuals = append(p.virtuals, textField(text))
+	r.file, r.virtuals = *o, nil
+	for _, text := range append(texts, r.table.path.Values(o.Path)...) {
+		r.virtuals = append(r.virtuals, textField(text))
 	}
 }
 

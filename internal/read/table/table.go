@@ -1,4 +1,6 @@
-package format
+// Package table is typed columns: which field each takes, and the JSON row that
+// they make of a record's fields.
+package table
 
 import (
 	"bytes"
@@ -21,7 +23,7 @@ type Column struct {
 	// Field is what the column takes, if that is not its Name.
 	Field, Layout         string
 	Default, Materialized *expression.Expression
-	// Optional keeps a Survey from reporting that no record had its field.
+	// Optional keeps a trial from reporting that no record had its field.
 	Optional bool
 }
 
@@ -40,27 +42,37 @@ type column struct {
 	pure       bool
 }
 
-// input is a field that one column or more take.
-type input struct {
-	name string
-	key  []byte      // `"name":`
-	kind *value.Type // of the first column that takes it
+// Input is a field that one column or more take.
+type Input struct {
+	Name string
+	Key  []byte      // `"name":`
+	Type *value.Type // of the first column that takes it
 }
 
-// table is compiled columns.
-type table struct {
+// Table is compiled columns. It is safe for concurrent use.
+type Table struct {
 	columns  []column
-	inputs   []input
+	Inputs   []Input
 	computed []int // the columns with an expression, each after what it reads
-	width    int   // the fields of a CSV row in which tuples are spread out
+	Width    int   // the fields of a CSV row in which tuples are spread out
 	byName   map[string]int
 	// virtuals has a bit for each of VirtualNames that a column takes, and one for all groups.
 	virtuals uint
+	path     *PathPattern
 	parents  [][]byte // a and a.b, for an input a.b.c
 }
 
-func compileTable(o *Options) (*table, error) {
-	t := &table{byName: map[string]int{}}
+// Options is what the columns are compiled from.
+type Options struct {
+	Columns []Column
+	// Zone is that of times that name none. If it is nil, that is UTC.
+	Zone *time.Location
+	Path *PathPattern
+}
+
+// Compile checks the columns, of which there is at least one.
+func Compile(o *Options) (*Table, error) {
+	t := &Table{byName: map[string]int{}, path: o.Path}
 	var names []string
 	for _, spec := range o.Columns {
 		if slices.Contains(names, spec.Name) {
@@ -152,28 +164,34 @@ func (c *column) setExpression(columns []string) error {
 	return err
 }
 
-func (t *table) addInput(name string, kind *value.Type) int {
+func (t *Table) addInput(name string, kind *value.Type) int {
 	if i, ok := t.byName[name]; ok {
 		return i
 	}
 	for i := range len(name) {
-		if name[i] == '.' && !t.isParent([]byte(name[:i])) {
+		if name[i] == '.' && !t.IsParent([]byte(name[:i])) {
 			t.parents = append(t.parents, []byte(name[:i]))
 		}
 	}
-	t.byName[name] = len(t.inputs)
-	t.inputs = append(t.inputs, input{name, append(jsonscan.AppendString(nil, []byte(name)), ':'), kind})
-	t.width += kind.Width()
-	return len(t.inputs) - 1
+	t.byName[name] = len(t.Inputs)
+	t.Inputs = append(t.Inputs, Input{name, append(jsonscan.AppendString(nil, []byte(name)), ':'), kind})
+	t.Width += kind.Width()
+	return len(t.Inputs) - 1
 }
 
-func (t *table) isParent(name []byte) bool {
+// HasParents reports whether any input may lie inside an object.
+func (t *Table) HasParents() bool {
+	return t.parents != nil
+}
+
+// IsParent reports whether an input may lie inside the object of this name.
+func (t *Table) IsParent(name []byte) bool {
 	return slices.ContainsFunc(t.parents, func(parent []byte) bool { return bytes.EqualFold(parent, name) })
 }
 
 // orderExpressions puts each expression after those that it names, and
 // otherwise defaults before materialized columns, each in the order given.
-func (t *table) orderExpressions() {
+func (t *Table) orderExpressions() {
 	placed := make([]bool, len(t.columns))
 	var place func(i int)
 	place = func(i int) {
@@ -206,46 +224,78 @@ func (t *table) orderExpressions() {
 	}
 }
 
-// distance says how far a field's name is from that of its input. Of two
+// Distance says how far a field's name is from that of its input. Of two
 // fields for one input, the nearer wins.
-type distance uint8
+type Distance uint8
 
+// The distances.
 const (
-	exact distance = iota
-	otherCase
-	nested // for each object that it lies in
+	Exact Distance = iota
+	OtherCase
+	Nested // for each object that it lies in
 )
 
-// find returns the input of this name, or -1. Fields mostly come in the
+// Find returns the input of this name, or -1. Fields mostly come in the
 // columns' order, so the one at hint is tried first.
-func (t *table) find(name []byte, hint int) (int, distance) {
-	if hint < len(t.inputs) && t.inputs[hint].name == string(name) {
-		return hint, exact
+func (t *Table) Find(name []byte, hint int) (int, Distance) {
+	if hint < len(t.Inputs) && t.Inputs[hint].Name == string(name) {
+		return hint, Exact
 	}
 	if i, ok := t.byName[string(name)]; ok {
-		return i, exact
+		return i, Exact
 	}
-	for i := range t.inputs {
-		if bytes.EqualFold(name, []byte(t.inputs[i].name)) {
-			return i, otherCase
+	for i := range t.Inputs {
+		if bytes.EqualFold(name, []byte(t.Inputs[i].Name)) {
+			return i, OtherCase
 		}
 	}
-	return -1, exact
+	return -1, Exact
 }
 
-// takes reports whether a column takes the field of this name. t may be nil.
-func (t *table) takes(name []byte) bool {
+// Takes reports whether a column takes the field of this name. t may be nil.
+func (t *Table) Takes(name []byte) bool {
 	if t == nil {
 		return false
 	}
-	i, _ := t.find(name, 0)
+	i, _ := t.Find(name, 0)
 	return i >= 0
 }
 
-func (t *table) inputNames() string {
-	names := make([]string, len(t.inputs))
-	for i := range t.inputs {
-		names[i] = t.inputs[i].name
+// InputNames lists the inputs, for an error.
+func (t *Table) InputNames() string {
+	names := make([]string, len(t.Inputs))
+	for i := range t.Inputs {
+		names[i] = t.Inputs[i].Name
 	}
 	return strings.Join(names, ", ")
+}
+
+// CheckPositions is for a format whose fields have no names. Someone who writes
+// `field: 3` would otherwise get the next field, whichever that is.
+func (t *Table) CheckPositions(format string) error {
+	for _, c := range t.columns {
+		if c.input >= 0 && c.Field != "" && !slices.ContainsFunc(t.columns, func(other column) bool { return other.Name == c.Field }) {
+			return fmt.Errorf("%q: field %q is not allowed: the fields of %s go by position, so name another column or a virtual one", c.Name, c.Field, format)
+		}
+	}
+	return nil
+}
+
+// Unfillable returns the columns without a default for whose input fieldOf has -1.
+func (t *Table) Unfillable(fieldOf []int) (names []string) {
+	for _, c := range t.columns {
+		if c.input >= 0 && c.Default == nil && fieldOf[c.input] < 0 {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// Overhead estimates how many bytes a row has beyond its fields.
+func (t *Table) Overhead() (n int) {
+	const longestValue = 40 // of a type's zero, or roughly of a virtual column
+	for i := range t.columns {
+		n += len(t.columns[i].key) + max(len(t.columns[i].fallback), longestValue)
+	}
+	return n
 }

@@ -1,4 +1,4 @@
-package format
+package table
 
 import (
 	"bytes"
@@ -9,25 +9,25 @@ import (
 )
 
 // complete computes the empty cells of the row that ends dst, and writes it anew from the first of them.
-func (p *Parser) complete(dst []byte, modified int64) (_ []byte, err error) {
-	t, first := p.table, 0
-	for !p.cells[first].isEmpty() {
+func (r *Row) complete(dst []byte, modified int64) (_ []byte, err error) {
+	t, first := r.table, 0
+	for !r.cells[first].isEmpty() {
 		first++
 	}
-	start := p.cells[first].from - len(t.columns[first].key)
+	start := r.cells[first].from - len(t.columns[first].key)
 	for _, i := range t.computed {
-		if !p.cells[i].isEmpty() {
+		if !r.cells[i].isEmpty() {
 			continue
 		}
 		from := len(dst)
-		if dst, err = p.recall(dst, i, modified); err != nil {
+		if dst, err = r.recall(dst, i, modified); err != nil {
 			return dst, err
 		}
-		p.cells[i] = cell{from, len(dst)}
+		r.cells[i] = cell{from, len(dst)}
 	}
 	end := len(dst)
 	for i := first; i < len(t.columns); i++ {
-		dst = append(append(dst, t.columns[i].key...), p.cells[i].in(dst)...)
+		dst = append(append(dst, t.columns[i].key...), r.cells[i].in(dst)...)
 	}
 	return append(append(dst[:start], dst[end:]...), '}'), nil
 }
@@ -48,17 +48,17 @@ const (
 )
 
 // recall is compute, through the column's memo.
-func (p *Parser) recall(dst []byte, i int, modified int64) ([]byte, error) {
-	c, m := &p.table.columns[i], &p.memos[i]
+func (r *Row) recall(dst []byte, i int, modified int64) ([]byte, error) {
+	c, m := &r.table.columns[i], &r.memos[i]
 	if !c.pure || m.misses >= memoSize {
-		return p.compute(dst, c, modified)
+		return r.compute(dst, c, modified)
 	}
 	m.key = m.key[:0]
 	for _, used := range c.uses {
-		if len(m.key)+len(p.cells[used].in(dst)) > memoKeyLen {
-			return p.compute(dst, c, modified)
+		if len(m.key)+len(r.cells[used].in(dst)) > memoKeyLen {
+			return r.compute(dst, c, modified)
 		}
-		m.key = append(append(m.key, p.cells[used].in(dst)...), '\n') // No cell has a line break.
+		m.key = append(append(m.key, r.cells[used].in(dst)...), '\n') // No cell has a line break.
 	}
 	if m.results == nil || len(m.results) > memoSize || m.modified != modified {
 		m.results, m.modified = map[string][]byte{}, modified
@@ -67,7 +67,7 @@ func (p *Parser) recall(dst []byte, i int, modified int64) ([]byte, error) {
 		m.misses = max(0, m.misses-1)
 		return append(dst, result...), nil
 	}
-	out, err := p.compute(dst, c, modified)
+	out, err := r.compute(dst, c, modified)
 	if m.misses++; err == nil {
 		m.results[string(m.key)] = bytes.Clone(out[len(dst):])
 	}
@@ -75,11 +75,11 @@ func (p *Parser) recall(dst []byte, i int, modified int64) ([]byte, error) {
 }
 
 // compute appends the value of c to the row that ends dst.
-func (p *Parser) compute(dst []byte, c *column, modified int64) ([]byte, error) {
+func (r *Row) compute(dst []byte, c *column, modified int64) ([]byte, error) {
 	row := make(map[string]any, len(c.uses))
 	for _, used := range c.uses {
-		if other := &p.table.columns[used]; !p.cells[used].isEmpty() {
-			row[other.Name] = expression.Decode(p.cells[used].in(dst), other.kind != nil && other.kind.IsFloat)
+		if other := &r.table.columns[used]; !r.cells[used].isEmpty() {
+			row[other.Name] = expression.Decode(r.cells[used].in(dst), other.kind != nil && other.kind.IsFloat)
 		}
 	}
 	result, err := c.expression.Field(row, c.kind)

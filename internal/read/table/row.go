@@ -1,4 +1,4 @@
-package format
+package table
 
 import (
 	"bytes"
@@ -9,59 +9,77 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
+type field = value.Field
+
+// Row takes the fields of one record after another. It is not safe for concurrent use.
+type Row struct {
+	table     *Table
+	bindings  []binding // for each input
+	hasRivals bool
+
+	// These have one for each column.
+	cells     []cell
+	lastTimes []lastTime
+	memos     []memo
+
+	// virtuals has a field for each virtual name. Most are the same for all of file.
+	virtuals []field
+	file     Origin
+}
+
+// NewRow returns a Row with no fields.
+func (t *Table) NewRow() *Row {
+	n := len(t.columns)
+	r := &Row{table: t, bindings: make([]binding, len(t.Inputs)), cells: make([]cell, n), lastTimes: make([]lastTime, n)}
+	if t.computed != nil {
+		r.memos = make([]memo, n)
+	}
+	return r
+}
+
+// Clear makes every field missing.
+func (r *Row) Clear() {
+	r.hasRivals = false
+	clear(r.bindings)
+}
+
+// Field is the place for an input's field.
+func (r *Row) Field(input int) *value.Field {
+	return &r.bindings[input].field
+}
+
+// Lacking returns the columns that wanted a field in the last Append, and had none.
+func (r *Row) Lacking() (columns []Column) {
+	for i := range r.table.columns {
+		if c := &r.table.columns[i]; c.Materialized == nil && !c.Optional && r.fieldOf(c).Kind == value.Missing {
+			columns = append(columns, c.Column)
+		}
+	}
+	return columns
+}
+
 // binding is the field that a record has for an input.
 type binding struct {
 	field
-	distance distance
+	distance Distance
 	// rival is a second field at the same distance. That is an error unless a nearer one comes.
 	rival bool
 }
 
-// bind gives each field to its input.
-func (p *Parser) bind() error {
-	t, fields := p.table, p.fields
-	switch {
-	case p.header != nil:
-		for i, n := range p.header.fieldOf {
-			if 0 <= n && n < len(fields) {
-				p.row[i].field = fields[n]
-			}
-		}
-	case p.syntax.layout == fromRecord:
-		for n, name := range p.names {
-			if i, d := t.find(name, n); i >= 0 {
-				p.give(i, fields[n], d)
-			}
-		}
-		return p.checkRivals()
-	case p.syntax.family == commaSeparated && len(fields) == t.width && t.width > len(t.inputs):
-		p.gatherTuples()
-	default:
-		n := len(t.inputs)
-		lastDelimiter := len(fields) == n+1 && fields[n].Kind == value.Empty // ClickHouse allows that.
-		if len(fields) != n && !lastDelimiter && !p.anyCount {
-			return fmt.Errorf("the record has %d fields, but %d are expected (%s)%s", len(fields), n, t.inputNames(), p.delimiterAdvice())
-		}
-		for i := range min(n, len(fields)) {
-			p.row[i].field = fields[i]
-		}
-	}
-	return nil
-}
-
-func (p *Parser) give(i int, f field, d distance) {
-	switch b := &p.row[i]; {
+// Give offers a field to an input, which keeps the nearest.
+func (r *Row) Give(i int, f value.Field, d Distance) {
+	switch b := &r.bindings[i]; {
 	case b.Kind == value.Missing || d < b.distance:
 		*b = binding{field: f, distance: d}
 	case d == b.distance:
-		b.field, b.rival, p.hasRivals = f, true, true
+		b.field, b.rival, r.hasRivals = f, true, true
 	}
 }
 
-func (p *Parser) checkRivals() error {
-	for i := 0; p.hasRivals && i < len(p.row); i++ {
-		if p.row[i].rival {
-			return fmt.Errorf("column %q is given twice, the second time as %s", p.table.inputs[i].name, quote.Text(p.row[i].Text))
+func (r *Row) checkRivals() error {
+	for i := range r.bindings {
+		if r.bindings[i].rival {
+			return fmt.Errorf("column %q is given twice, the second time as %s", r.table.Inputs[i].Name, quote.Text(r.bindings[i].Text))
 		}
 	}
 	return nil
@@ -79,17 +97,20 @@ func (c cell) isEmpty() bool { return c.from == c.to }
 
 func (c cell) in(row []byte) []byte { return row[c.from:c.to] }
 
-func (p *Parser) appendRow(dst, record []byte, origin *Origin) ([]byte, error) {
-	incomplete, columns := false, p.table.columns
-	if p.table.virtuals != 0 {
-		p.setVirtuals(origin)
+// Append appends the row as a JSON object. After an error, what it appended is to be dropped.
+func (r *Row) Append(dst []byte, origin *Origin) ([]byte, error) {
+	incomplete, columns := false, r.table.columns
+	if r.table.virtuals != 0 {
+		r.setVirtuals(origin)
 	}
-	if p.survey != nil {
-		p.survey.noteRow(p, record)
+	if r.hasRivals {
+		if err := r.checkRivals(); err != nil {
+			return dst, err
+		}
 	}
 	for i := range columns {
 		c := &columns[i]
-		f := p.fieldOf(c)
+		f := r.fieldOf(c)
 		dst = append(dst, c.key...)
 		from, ok := len(dst), true
 		switch isText := c.kind == nil || c.kind.IsString; {
@@ -104,29 +125,29 @@ func (p *Parser) appendRow(dst, record []byte, origin *Origin) ([]byte, error) {
 		case c.kind.Lacks(f):
 			dst, incomplete = append(dst, c.fallback...), incomplete || c.expression != nil
 		case c.kind.IsTime:
-			dst, ok = p.lastTimes[i].append(dst, c.kind, f, origin.Modified)
+			dst, ok = r.lastTimes[i].append(dst, c.kind, f, origin.Modified)
 		default:
 			dst, ok = c.kind.Append(dst, *f, origin.Modified)
 		}
 		if !ok {
 			return dst, c.refusal(*f)
 		}
-		p.cells[i] = cell{from, len(dst)}
+		r.cells[i] = cell{from, len(dst)}
 	}
 	if incomplete {
-		return p.complete(dst, origin.Modified)
+		return r.complete(dst, origin.Modified)
 	}
 	return append(dst, '}'), nil
 }
 
 var missing field
 
-func (p *Parser) fieldOf(c *column) *field {
+func (r *Row) fieldOf(c *column) *field {
 	switch {
 	case c.input >= 0:
-		return &p.row[c.input].field
+		return &r.bindings[c.input].field
 	case c.virtual != notVirtual:
-		return &p.virtuals[c.virtual]
+		return &r.virtuals[c.virtual]
 	}
 	return &missing
 }
