@@ -184,7 +184,7 @@ func inPieces(config *Config, data []byte, next func() (size, limit int, restart
 		}
 		end := min(len(data), int(f.pos)+size+extra)
 		got, n := f.Feed(nil, Chunk{Data: bytes.Clone(data[f.pos:end]), More: size%2 == 0 && end < len(data)}, limit, time.Time{})
-		if records = append(records, got...); Count(got) > limit+1 { // A repeat may end a record as well.
+		if records = append(records, got...); Count(got) > limit+1 || len(got) > 0 && n == 0 { // A repeat may end a record as well.
 			return nil
 		}
 		switch {

@@ -135,6 +135,8 @@ func (f *Framer) closedRecords(data []byte, limit int) []byte {
 			f.out = append(f.out, Record{Data: data[:end-1], Offset: f.pos})
 			data, f.pos, end = data[end:], f.pos+int64(end), 0
 			f.done[noStream] = f.pos
+		case starts && s.record.held && len(f.out)+1 >= limit:
+			return data // A call that yields a record must also consume something.
 		case starts && s.record.held:
 			f.emit(s.record.release())
 		}
