@@ -152,6 +152,14 @@ func TestARecordSpansTwoFiles(t *testing.T) {
 	require.Equal(t, Position{Offset: 64}, later.Position())
 }
 
+func TestACallThatYieldsARecordConsumesSomething(t *testing.T) {
+	f := New(&Config{MaxSize: 100, StartPattern: startsWithS}, Position{}, nil)
+	require.Empty(t, feedAll(f, []byte("S1\n")))
+	records, consumed := f.Feed(nil, Chunk{Data: []byte("S2\n")}, 1, time.Time{})
+	require.Equal(t, []string{"0:S1"}, show(records))
+	require.Equal(t, 3, consumed)
+}
+
 func TestOnlyCRs(t *testing.T) {
 	for data, want := range map[string]bool{"a\rb\r": true, "a\r": false, "first\na\rb": false} {
 		f := New(&Config{MaxSize: 100}, Position{}, nil)

@@ -1,6 +1,6 @@
 # The common, combined and vhost_combined access logs. What follows them goes to `extra`.
 format: Regexp
-format_regexp: '(?:(?P<vhost>[^ :]+:\d+) )?(?P<client>[^ ,]+(?:, ?[^ ,]+)*) [^ ]+ (?P<user>[^ ]*(?: [^ ]*)*?) \[(?P<time>\d[^\[\]]*)\] "(?P<request>(?:(?P<method>[^ "\\]+) )?(?P<path>[^ "\\]*(?:(?: |\\.)[^ "\\]*)*?)(?: (?P<protocol>HTTP/[^ "\\]*))?)" (?P<status>\d+|-) (?P<bytes>\d+|-)(?: "(?P<referer>[^"\\]*(?:\\.[^"\\]*)*)" "(?P<agent>[^"\\]*(?:\\.[^"\\]*)*)")?(?:[ \t](?P<extra>.*))?'
+format_regexp: '(?:(?P<vhost>[^ :]+:\d+) )?(?P<client>[^ ,]+(?:, ?[^ ,]+)*) [^ ]+ (?P<user>[^ ]*(?: [^ ]*)*?) \[(?P<time>\d[^\[\]]*)\] "(?P<request>(?:(?P<method>[\w-]+) )?(?P<path>[^ "\\]*(?:(?: |\\.)[^ "\\]*)*?)(?: (?P<protocol>HTTP/[\d.]+))?)" (?P<status>\d+|-) (?P<bytes>\d+|-)(?: "(?P<referer>[^"\\]*(?:\\.[^"\\]*)*)" "(?P<agent>[^"\\]*(?:\\.[^"\\]*)*)")?(?:[ \t](?P<extra>.*))?'
 columns:
   - { name: time, type: DateTime }
   - { name: vhost, type: Nullable(String) }
