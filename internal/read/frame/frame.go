@@ -5,10 +5,11 @@ package frame
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // Config is the same for all of an input's files.
@@ -21,7 +22,7 @@ type Config struct {
 	StripANSI       bool
 	CommentPrefix   string
 	// Either pattern turns multiline on, and Timeout ends its last record.
-	StartPattern, EndPattern *regexp.Regexp
+	StartPattern, EndPattern *match.Pattern
 	Timeout                  time.Duration
 	// Headed keeps multiline from joining anything to a file's header.
 	Headed bool
@@ -32,6 +33,11 @@ type Config struct {
 
 func (c *Config) multiline() bool {
 	return c.StartPattern != nil || c.EndPattern != nil
+}
+
+// MayHoldLF reports whether a record can have a line break inside.
+func (c *Config) MayHoldLF() bool {
+	return c.multiline() || c.Container&Docker != 0 || c.Encoding.ending != nil
 }
 
 // Record is one line, or several that were joined.
@@ -104,8 +110,9 @@ type Framer struct {
 	headerAt int64 // where a header line would begin, or -1
 
 	// These last for one call.
-	out []Record
-	now time.Time
+	out   []Record
+	notes []Note
+	now   time.Time
 }
 
 // New returns a Framer for a file that begins with head. From offset 0 it
