@@ -30,6 +30,8 @@ type written struct {
 	announced bool
 	// heldOpen says that the running engine has had its own file before its eyes.
 	heldOpen bool
+	// wasHidden says that a fault of the disk may have hidden its copy for a while.
+	wasHidden bool
 	// warnedOf says that it was reported as missed.
 	warnedOf bool
 
@@ -130,7 +132,7 @@ func (o *oracle) emitted(r record) error {
 		return fmt.Errorf("no line starts there: %+v", r)
 	}
 	line, _, terminated := strings.Cut(g.content[r.offset:], "\n")
-	restIsGone := g.closed && int(r.offset)+len(r.body) >= g.kept && strings.HasPrefix(line, r.body)
+	restIsGone := g.closed && (int(r.offset)+len(r.body) >= g.kept || g.wasHidden) && strings.HasPrefix(line, r.body)
 	switch {
 	case !restIsGone && (r.body != line || !terminated && !g.closed && g.known.found > 0):
 		return fmt.Errorf("invented or torn: %+v", r)
@@ -150,6 +152,9 @@ func (o *oracle) emitted(r record) error {
 		if line := earlier.missing(sent, min(earlier.rotatedAt, o.owed(earlier)), false); line != "" {
 			return fmt.Errorf("%+v went out before %q", r, line)
 		}
+	}
+	if g.wasHidden && r.body != line { // It goes out again, whole, once the copy is found.
+		return nil
 	}
 	g.id, g.sent[r.offset], g.ordinal = r.id, true, r.offset+1
 	return nil

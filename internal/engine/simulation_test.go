@@ -223,7 +223,7 @@ func (w *world) attendDisturbed() {
 	})
 	if fault != nil {
 		for _, g := range w.gens { // A file that cannot be read holds up no other, and loses its descriptor.
-			g.known.ordered, g.recorded.ordered, g.heldOpen = false, false, false
+			g.known.ordered, g.recorded.ordered, g.heldOpen, g.wasHidden = false, false, false, true
 		}
 	}
 	w.look()

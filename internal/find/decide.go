@@ -77,26 +77,32 @@ func (f *Finder) homesStand(generations []*identity.Generation) bool {
 // to be admitted, still have their names. One may have been renamed and
 // compressed into it since it was last looked at.
 func (f *Finder) twinsStand(actions []identity.Action) bool {
-	const atMost = 16
 	for _, action := range actions {
 		admit, isAdmit := action.(identity.Admit)
 		if !isAdmit || !admit.File.Content.IsArchive() {
 			continue
 		}
-		looks := 0
-		for twin := range f.byHead.under(headKey(window.Head(0, admit.File.Content.Head))) {
+		for _, twin := range f.twins(admit.File.Content.Head) {
 			before := twin.Facts()
 			f.catalog.Refresh(twin.File)
 			if after := twin.Facts(); after.Presence != before.Presence || after.Path != before.Path {
 				return false
 			}
-			looks++
-			if looks == atMost {
-				break
-			}
 		}
 	}
 	return true
+}
+
+// twins returns a few of the homes that begin with these bytes.
+func (f *Finder) twins(head []byte) (twins []*file) {
+	const few = 16
+	for twin := range f.byHead.under(headKey(window.Head(0, head))) {
+		if len(twins) == few {
+			break
+		}
+		twins = append(twins, twin)
+	}
+	return twins
 }
 
 func headKey(head window.Window) string {

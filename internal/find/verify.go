@@ -181,7 +181,7 @@ func (f *Finder) noteSighting(t *file, size int64) {
 		Path: facts.Path, Target: facts.Target, Alias: aliasOf(t), Selected: facts.Selected, Removed: isDetached,
 		Inode: facts.Info.Inode, Dir: facts.Dir, Size: size, ModTime: f.validTime(facts.Info.ModTime),
 	})
-	if head := g.Entry().Head; head.Len > 0 && !before.IsArchive() {
+	if head := g.Entry().Head; head.Len > 0 {
 		f.byHead.put(t, headKey(head))
 	}
 	if isDetached {

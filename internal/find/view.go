@@ -11,6 +11,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/find/probe"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
+	"github.com/connectfilelog/connect-filelog/internal/keep/state"
 )
 
 // view is an identity.View, with the way back from its values.
@@ -123,6 +124,13 @@ func (f *Finder) originals(c *identity.File) []*ledger.Generation {
 		homes.add(slices.Collect(f.detached.under(key))...)
 	}
 	homes.add(f.homeOf(f.ledger.Generation(c.CopyOf)))
+	if c.Presence == catalog.Detached && !c.Content.IsArchive() { // It may have been compressed, and its archive been taken first.
+		for _, twin := range f.twins(c.Content.Head) {
+			if e := twin.generation.Entry(); e.IsArchive() && e.Duty == state.Deliver && disk.Parent(string(e.Path)) == disk.Parent(c.Path) {
+				homes.add(twin)
+			}
+		}
+	}
 	const latest = 4
 	lineage := f.ledger.Lineage(cmp.Or(c.Origin, c.LooseOrigin))
 	for _, g := range lineage[max(0, len(lineage)-latest):] {
@@ -163,6 +171,9 @@ func (f *Finder) describe(v *view, g *ledger.Generation) *identity.Generation {
 	if v.generations[g] == nil {
 		l := f.lodgingOf(g)
 		described := &identity.Generation{ID: g.ID(), Entry: g.Entry(), Custody: g.Custody(), Cursor: g.Cursor(), Settled: g.Settled(), Search: l.search}
+		if slices.ContainsFunc(f.orphans.keysOf(g), func(dir string) bool { return f.agenda.stalledDirs[dir] }) {
+			f.agenda.obstructed.add(g)
+		}
 		described.Search.Obstructed = f.agenda.obstructed[g]
 		if l.home != nil {
 			described.Home = v.add(l.home, probe.Plain(l.home.Content(), l.home.Facts().Info.Size))

@@ -148,7 +148,7 @@ func (c *Catalog) TakeChanged() []*File {
 
 // Settled reports whether every name is accounted for, and every change taken.
 func (c *Catalog) Settled() bool {
-	return len(c.suspects) == 0 && len(c.missing) == 0 && len(c.changed) == 0
+	return len(c.suspects) == 0 && len(c.missing) == 0 && len(c.changed) == 0 && !c.evidence.isUnchecked
 }
 
 // Refresh describes f anew, through its name or else its descriptor.

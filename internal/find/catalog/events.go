@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/event"
@@ -13,6 +15,10 @@ type evidence struct {
 	// heirs is the names that selected files were renamed to.
 	heirs map[string]heir
 
+	overflowedAt time.Time
+	// isUnchecked says that a file has inherited, and that later events may yet show that to be wrong.
+	isUnchecked bool
+
 	// These last until EndPass.
 	departures map[string]watch.Op
 	newcomers  map[*File]bool // found under a selected name
@@ -23,7 +29,8 @@ type heir struct {
 	was  string
 	scan int
 	// taker is the file that was found there. A later one at that name inherits nothing.
-	taker *File
+	// forerunner is the one that was found under the name before.
+	taker, forerunner *File
 }
 
 // EndPass is for when all changes so far have been dealt with.
@@ -49,6 +56,7 @@ func (c *Catalog) TakeEvents() {
 		if !c.troubles.note("overflow", nil, c.scans.count) {
 			c.cfg.Report(event.Overflowed{})
 		}
+		c.evidence.overflowedAt = c.cfg.Now()
 		c.rescanWithin(0)
 	}
 	// All renames are replayed before any look, since the disk shows only their outcome.
@@ -78,14 +86,14 @@ func (c *Catalog) replay(change watch.Change) {
 	case watch.MovedAway:
 		c.depart(change)
 	case watch.MovedHere:
-		was := heirs[change.From].was
+		was, forerunner := heirs[change.From].was, cmp.Or(heirs[change.From].taker, heirs[change.From].forerunner)
 		if was == "" && change.From != "" {
 			was = c.SelectedAs(change.From)
 		}
 		delete(heirs, change.From)
 		delete(heirs, change.Path)
 		if was != "" && (disk.Parent(change.From) == disk.Parent(change.Path) || c.cfg.Rotated.Match(change.Path)) {
-			heirs[change.Path] = heir{was: was, scan: c.scans.count}
+			heirs[change.Path] = heir{was: was, scan: c.scans.count, forerunner: forerunner}
 		}
 	}
 }
@@ -105,8 +113,17 @@ func (c *Catalog) inherit(f *File, path string) {
 	}
 	h.taker = f
 	c.evidence.heirs[path] = h
+	if mistaken := h.forerunner; mistaken != nil && mistaken != f && mistaken.facts.Proven && mistaken.facts.Was == h.was {
+		// That look was ahead of the events, and found the next file under the name.
+		c.Disown(mistaken)
+		if mistaken.facts.Selected {
+			mistaken.facts.Was = mistaken.facts.Path
+		}
+		c.noteChange(mistaken)
+	}
 	if !f.facts.Proven && !f.names.selects(h.was) {
 		f.facts.Was, f.facts.Proven = h.was, true
+		c.evidence.isUnchecked = true
 		c.noteChange(f)
 	}
 }

@@ -21,6 +21,10 @@ func byAge(files map[*File]bool) []*File {
 // Settle looks at the names that are in doubt, and searches for the files that
 // have lost their last one. That may put more names in doubt.
 func (c *Catalog) Settle() {
+	if c.evidence.isUnchecked {
+		c.evidence.isUnchecked = false
+		c.TakeEvents()
+	}
 	c.lookAtSuspects()
 	if len(c.missing) > 0 {
 		c.TakeEvents() // They lag behind the disk, and may say where the files went.

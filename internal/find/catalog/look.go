@@ -69,6 +69,9 @@ func (c *Catalog) cannotLook(path string, selected bool, err error) {
 	f := c.At(path)
 	switch {
 	case f == nil && !selected:
+		if c.evidence.heirs[path].was != "" { // A log was renamed to it.
+			c.postpone(path)
+		}
 		return
 	case errors.Is(err, disk.ErrStalled):
 		c.postpone(path)
@@ -153,7 +156,9 @@ func (c *Catalog) fileFor(name Name, info disk.Info, why interest) *File {
 	if f.facts.Presence != Named && !f.content.IsOpen() { // Nothing kept the inode from being reused.
 		f.facts.Incarnation++
 		f.facts.Was, f.facts.Proven = "", false
-		put(&c.evidence.newcomers, f)
+		if info.Size != f.facts.Info.Size || info.ModTime != f.facts.Info.ModTime { // It counts as found just now.
+			f.facts.Info.Size, f.facts.Modified = -1, false
+		}
 	}
 	return f
 }
@@ -205,7 +210,7 @@ func (c *Catalog) bind(f *File, name Name) {
 // rename has f go by the first of its names.
 func (c *Catalog) rename(f *File) {
 	facts := &f.facts
-	if facts.Name != f.names[0] && facts.Was != "" && f.content.IsOpen() {
+	if facts.Name != f.names[0] && facts.Was == facts.Path && f.content.IsOpen() {
 		facts.Proven = true
 	}
 	facts.Name, facts.AwaySince, facts.LeftAt = f.names[0], 0, time.Time{}

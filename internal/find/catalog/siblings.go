@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 )
@@ -25,7 +26,8 @@ type Query struct {
 
 // Summon adds the files that a query asks for. They are reported as changed.
 func (c *Catalog) Summon(dir string, q Query) error {
-	if q.FromEvents {
+	// A copy is made shortly before its original goes, so only a recent overflow can have hidden it.
+	if q.FromEvents && c.cfg.Now().Sub(c.evidence.overflowedAt) > time.Minute {
 		c.summon(slices.Clone(c.dir(dir).recent), q)
 		return nil
 	}

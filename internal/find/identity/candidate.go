@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
@@ -24,6 +25,8 @@ func (d *decision) judge(f *File) Action {
 	case !f.Readable():
 		return Wait{File: f}
 	case slices.ContainsFunc(append(rotation.LooseStems(f.Path), f.Origin), func(path string) bool { return d.unsettled[path] }):
+		return Postpone{f}
+	case f.Content.IsArchive() && d.unsettled[disk.Parent(f.Path)]:
 		return Postpone{f}
 	case admit.Duty == state.History && f.Phase == catalog.AtVeryFirst && f.Content.IsArchive() && d.now.Sub(f.ChangedAt) >= archiveTime:
 		return admit // It is not being made from another file, so nothing of it needs decompressing.
@@ -54,7 +57,7 @@ func (d *decision) claim(f *File) Admit {
 	}
 	admit := Admit{File: f, Origin: f.Origin, Unclaimed: true}
 	switch {
-	case f.Phase == catalog.AtVeryFirst && f.First.Size > 0:
+	case f.Phase == catalog.AtVeryFirst && f.First.Size > 0 && (!f.Modified || f.Origin == ""):
 		admit.Origin, admit.Duty = cmp.Or(f.Origin, f.LooseOrigin), state.History
 	case f.Info.ModTime < d.Lineages[f.Origin].HistoryEnd:
 		admit.Duty = state.History

@@ -48,7 +48,7 @@ func replaces(f *File, g *Generation) bool {
 	switch {
 	case f.Content.IsArchive() || g.Sealed && g.Path == g.Origin:
 		return false
-	case f.Path == string(g.Origin) || f.Proven && f.Was == string(g.Origin):
+	case f.Path == string(g.Origin) || f.Proven && f.Was == string(g.Origin) && f.Info.Inode != g.Inode:
 		return true
 	}
 	return !g.Sealed && f.Path == string(g.Path) && f.Info.Inode == g.Inode

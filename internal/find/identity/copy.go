@@ -34,13 +34,10 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 			return nil, wait
 		}
 	}
-	origin := cmp.Or(f.Origin, f.LooseOrigin)
-	if !f.Content.IsArchive() && f.Presence == catalog.Detached { // It may have been compressed, and its archive adopted.
-		originals = append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...)
-	}
 	if !f.Content.IsArchive() {
 		return d.asPlainCopy(f, originals)
 	}
+	origin := cmp.Or(f.Origin, f.LooseOrigin)
 	if !f.Content.HasHead && len(originals)+len(d.Lineages[origin].Generations) > 0 {
 		return nil, d.ask(f, probe.Question{Depth: probe.Head})
 	}
@@ -71,7 +68,7 @@ func holdCopy(f *File, original *Generation) Action {
 
 func (d *decision) asPlainCopy(f *File, originals []*Generation) (Action, delay) {
 	// A successor may well begin like the file whose name it took.
-	originals = slices.DeleteFunc(originals, func(g *Generation) bool { return replaces(f, g) || f.Path == g.Home.Path })
+	originals = slices.DeleteFunc(originals, func(g *Generation) bool { return !g.IsArchive() && (replaces(f, g) || f.Path == g.Home.Path) })
 	isRotatedName := f.Origin != "" || len(rotation.Stems(f.Path)) > 0
 	isEmpty := f.Info.Size == 0 || mayBecomeArchive(f)
 	switch {

@@ -7,6 +7,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/disk"
+	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 )
 
 const (
@@ -54,10 +57,10 @@ func Decide(v View, p Policy, now time.Time) Plan {
 }
 
 func (d *decision) judgeCandidates() {
-	// A file comes before the ones that may be its copies, which have an origin or a longer name.
+	// A file comes before the ones that may be its copies, which have an origin, or are archives, or have a longer name.
 	candidates := slices.Clone(d.Candidates)
 	slices.SortStableFunc(candidates, func(a, b *File) int {
-		return cmp.Or(min(1, len(a.Origin))-min(1, len(b.Origin)), len(a.Path)-len(b.Path))
+		return cmp.Or(min(1, len(a.Origin))-min(1, len(b.Origin)), cmp.Compare(min(1, a.Content.Packed.Len), min(1, b.Content.Packed.Len)), len(a.Path)-len(b.Path))
 	})
 	var origins []string
 	admissions := map[string][]Admit{}
@@ -83,6 +86,9 @@ func (d *decision) judgeCandidates() {
 
 func (d *decision) noteUnsettled(f *File) {
 	d.unsettled[f.Path] = true
+	if f.Presence == catalog.Detached { // Any archive beside it may have been made from it.
+		d.unsettled[disk.Parent(f.Path)] = true
+	}
 	if f.Target != "" {
 		d.unsettled[f.Target] = true
 	}

@@ -83,7 +83,9 @@ func (d *decision) rehome(g *Generation) Action {
 		return nil
 	}
 	found := d.survey(g)
-	if !found.wait.exists() && found.likeness >= partial {
+	// An archive that is still being written may hold more, but is not waited for beyond the successor's patience.
+	isOverdue := found.wait.cause == growing && !d.now.Before(g.Search.Began.Add(d.patience(holdTime)))
+	if (!found.wait.exists() || isOverdue) && found.likeness >= partial {
 		return adoption(g, found.best)
 	}
 	action := d.withoutCopy(g, found)
@@ -119,6 +121,8 @@ func (d *decision) withoutCopy(g *Generation, found findings) Action {
 		return KeepSearching{Generation: g, Holds: true, HasLead: true, Until: schedule.Earliest(found.wait.until, holdUntil)}
 	case found.wait.cause == growing:
 		return KeepSearching{Generation: g, HasLead: true, Until: found.wait.until}
+	case g.Search.Obstructed && d.now.Before(holdUntil):
+		return KeepSearching{Generation: g, Holds: true, HasLead: true, Until: holdUntil}
 	case found.likeness == tooLittle:
 		return Supersede{g}
 	case found.isBlind || g.Search.Obstructed: // Each rescan tries again.

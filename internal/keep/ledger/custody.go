@@ -132,6 +132,7 @@ func (l *Ledger) Seal(g *Generation, archive state.Archive) {
 func (l *Ledger) Unseal(g *Generation) {
 	g.entry.Duty = state.Deliver
 	l.move(g, unseal)
+	l.commits.Hurry(0) // After a crash it would be sealed again, and a line that is being written would go out torn.
 }
 
 // CatchUp has a missed generation read after all.
