@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -13,12 +14,17 @@ import (
 	_ "github.com/connectfilelog/connect-filelog/input"
 	"github.com/connectfilelog/connect-filelog/internal/cli"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
+	"github.com/connectfilelog/connect-filelog/internal/output"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
 )
 
 func main() {
 	version, built := cli.Version()
-	service.RunCLI(context.Background(),
+	process := cli.NewProcess()
+	if err := output.Register(service.GlobalEnvironment(), process.LogToStderr); err != nil {
+		panic(err)
+	}
+	os.Exit(process.Run(context.Background(),
 		service.CLIOptSetBinaryName("connect-filelog"),
 		service.CLIOptSetProductName("connect-filelog"),
 		service.CLIOptSetDocumentationURL("https://github.com/connectfilelog/connect-filelog"),
@@ -31,5 +37,5 @@ func main() {
 		}),
 		service.CLIOptAddCommand(cli.Tail()),
 		service.CLIOptAddCommand(cli.Offsets()),
-	)
+	))
 }

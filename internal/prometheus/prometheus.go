@@ -4,7 +4,9 @@ package prometheus
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,11 +21,22 @@ func init() {
 		Summary("Serves metrics for Prometheus at `/metrics` on the HTTP server.").
 		Description("Timings are summaries in nanoseconds. The Go runtime's and the process's metrics are included.").
 		Field(service.NewObjectField("").Default(map[string]any{}))
-	service.MustRegisterMetricsExporter("prometheus", spec, func(*service.ParsedConfig, *service.Logger) (service.MetricsExporter, error) {
+	service.MustRegisterMetricsExporter("prometheus", spec, func(conf *service.ParsedConfig, log *service.Logger) (service.MetricsExporter, error) {
+		warnOfSettings(conf, log)
 		e := &exporter{registry: prometheus.NewRegistry(), vectors: map[string]prometheus.Collector{}}
 		e.registry.MustRegister(e, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 		return e, nil
 	})
+}
+
+// warnOfSettings names the fields of Connect's own exporter, such as push_url.
+// They are no error, since configs that have them must keep running.
+func warnOfSettings(conf *service.ParsedConfig, log *service.Logger) {
+	parsed, _ := conf.FieldAny() // The root is always there.
+	settings, _ := parsed.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		log.Warnf("metrics.prometheus.%s has no effect: this exporter has no settings, and only serves /metrics.", name)
+	}
 }
 
 const help = "A Redpanda Connect metric."

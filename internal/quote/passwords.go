@@ -1,0 +1,30 @@
+package quote
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A password stands in a URL's user information, in a parameter of its query,
+// as ClickHouse allows, or in a header of a dumped request. A backslash or a
+// quote ends it, since the text may be quoted already.
+var passwords = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(://[^\s/?#:"]*:)[^\s/?#"]+(@)`),
+		regexp.MustCompile(`(?i)((?:[?&]|\\u0026)[\w.-]*(?:password|passwd|pwd|secret|token|api_?key)=)[^\s&"\\]*[^\s&"\\:](:?)`),
+		regexp.MustCompile(`(?i)((?:authorization|x-clickhouse-key)\\?"?: ?\[?\\?"?(?:basic |bearer |apikey )?)[^\s"\\\]]+()`),
+	}
+})
+
+// WithoutPasswords hides the passwords in an error or a log line. Benthos's
+// HTTP client puts the whole URL in each of its errors.
+func WithoutPasswords(s string) string {
+	if lower := strings.ToLower(s); !strings.Contains(s, "://") && !strings.Contains(lower, "authorization") && !strings.Contains(lower, "-key") {
+		return s
+	}
+	for _, pattern := range passwords() {
+		s = pattern.ReplaceAllString(s, "${1}xxxxx${2}")
+	}
+	return s
+}
