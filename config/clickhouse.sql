@@ -1,5 +1,9 @@
 -- A crash can repeat rows, which would double the counts of a SummingMergeTree.
 -- This table keeps one row for each place in each file, and the view totals those.
+--
+-- As it stands, an acknowledged INSERT survives a kill of the server, but not a power loss.
+-- For that, on a server that knows these settings, add after ORDER BY:
+--     SETTINGS fsync_after_insert = 1, fsync_part_directory = 1
 CREATE TABLE IF NOT EXISTS logs (
     timestamp DateTime,
     level String,

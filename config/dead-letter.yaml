@@ -3,6 +3,7 @@ input:
   filelog:
     paths: [ "${LOG_DIR:/var/log/my_app}/*.log" ]
     metadata_dir: ${STATE_DIR:/var/lib/connect-filelog}/dead-letter
+    catch_up_rotated: true
     format: JSONEachRow
     handle_error_mode: stream
 

@@ -4,6 +4,7 @@ input:
   filelog:
     paths: [ "${LOG_DIR:/var/log/my_app}/*.log" ]
     metadata_dir: ${STATE_DIR:/var/lib/connect-filelog}/fan-out
+    catch_up_rotated: true
     format: JSONEachRow
 
 output:

@@ -6,6 +6,7 @@ http:
 input:
   filelog:
     paths: [ "${LOG_DIR:config/sample}/*.log" ]
+    catch_up_rotated: true
 
 output:
   processors:

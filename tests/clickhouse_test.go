@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -76,10 +79,33 @@ func TestClickHouseTotalsAreExactAfterKillingBothEnds(t *testing.T) {
 	p.until("a commit", func() bool { return s.offset("state/clickhouse") > 0 })
 	server.kill()
 	writePart()
-	p.says("Failed to send")
+	p.says("connection refused")
 	server = s.startClickHouse(program, address)
 	p.until("all rows", func() bool { return s.offset("state/clickhouse") == int64(len(s.read("logs/app.log"))) })
 	p.stop()
 	require.Equal(t, "2026-01-01\terror\t20000\n2026-01-01\tinfo\t40000\n2026-01-02\terror\t20000\n2026-01-02\tinfo\t40000\n",
 		server.query("SELECT day, level, total FROM daily ORDER BY day, level"))
+}
+
+// A server that knows wait_for_async_insert gets it, and never an INSERT without it.
+func TestClickHouseGetsFewInsertsAndItsPasswordStaysOutOfTheURL(t *testing.T) {
+	const password = `p"a'ss: #word`
+	var inserts, rows atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, got, _ := r.BasicAuth()
+		assert.Equal(t, []string{"shipper", password, "1"}, []string{user, got, r.URL.Query().Get("wait_for_async_insert")})
+		body, _ := io.ReadAll(r.Body)
+		if inserts.Add(1) == 1 {
+			http.Error(w, "too many parts", http.StatusInternalServerError)
+		} else {
+			rows.Add(int64(strings.Count(string(body), "\n")))
+		}
+	}))
+	t.Cleanup(server.Close)
+	s := newSite(t, "CLICKHOUSE_URL="+server.URL, "CLICKHOUSE_USER=shipper", "CLICKHOUSE_PASSWORD="+password)
+	s.append("logs/app.log", strings.Repeat(`{"timestamp":1767225600,"level":"info","message":"m"}`+"\n", 500))
+	p := s.run("../config/clickhouse.yaml", "input.filelog.max_block_size=1").says("too many parts")
+	p.until("rows", func() bool { return rows.Load() == 500 })
+	require.NotContains(t, p.stop(), "#word")
+	require.Less(t, inserts.Load(), int64(10))
 }

@@ -19,6 +19,7 @@ import (
 	// These make a change to the product invalidate cached results.
 	_ "github.com/connectfilelog/connect-filelog/input"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli"
+	_ "github.com/connectfilelog/connect-filelog/internal/output"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
 )
 

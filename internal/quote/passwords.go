@@ -13,14 +13,14 @@ var passwords = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(://[^\s/?#:"]*:)[^\s/?#"]+(@)`),
 		regexp.MustCompile(`(?i)((?:[?&]|\\u0026)[\w.-]*(?:password|passwd|pwd|secret|token|api_?key)=)[^\s&"\\]*[^\s&"\\:](:?)`),
-		regexp.MustCompile(`(?i)((?:authorization|x-clickhouse-key)\\?"?: ?\[?\\?"?(?:basic |bearer |apikey )?)[^\s"\\\]]+()`),
+		regexp.MustCompile(`((?:Authorization|X-Clickhouse-Key)\\?"?:\[?\\?"?(?:Basic |Bearer |ApiKey )?)[^\s"\\\[\]]+()`),
 	}
 })
 
 // WithoutPasswords hides the passwords in an error or a log line. Benthos's
 // HTTP client puts the whole URL in each of its errors.
 func WithoutPasswords(s string) string {
-	if lower := strings.ToLower(s); !strings.Contains(s, "://") && !strings.Contains(lower, "authorization") && !strings.Contains(lower, "-key") {
+	if !strings.Contains(s, "://") && !strings.Contains(s, "Authorization") && !strings.Contains(s, "-Key") {
 		return s
 	}
 	for _, pattern := range passwords() {
