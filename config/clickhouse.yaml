@@ -15,6 +15,7 @@ input:
 
 output:
   broker:
+    pattern: fan_out_fail_fast # The default retries by itself for ever, so the input could not find a refused record.
     # Each INSERT makes a part: one a second while following, and one for each 4 MiB of a backlog.
     batching:
       period: 1s

@@ -15,6 +15,7 @@ input:
 
 output:
   broker:
+    pattern: fan_out_fail_fast # The default retries by itself for ever, so the input could not find a refused record.
     batching:
       period: 1s
       byte_size: 1048576

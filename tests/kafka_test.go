@@ -58,11 +58,8 @@ func (c consumed) header(name string) string {
 }
 
 // consume reads the topic with kcat, which shares no code with our client.
-func (b broker) consume(properties ...string) (all []consumed) {
+func (b broker) consume() (all []consumed) {
 	args := []string{"-C", "-e", "-q", "-J", "-b", b.ListenAddrs()[0], "-t", "logs", "-X", "check.crcs=true"}
-	for _, property := range properties {
-		args = append(args, "-X", property)
-	}
 	for line := range strings.Lines(launch(b.t, exec.Command(need(b.t, "kcat"), args...)).finish()) {
 		var c consumed
 		require.NoError(b.t, json.Unmarshal([]byte(line), &c), line)
@@ -166,7 +163,7 @@ func TestKafkaOverTLSWithEachLogin(t *testing.T) {
 		t.Run(mechanism, func(t *testing.T) {
 			s, address := newSite(t), freeAddress(t)
 			b := s.startBroker(address, kfake.EnableSASL(), kfake.Superuser(mechanism, "shipper", "right-password"),
-				kfake.Superuser("PLAIN", "reader", "reader"), kfake.TLS(&tls.Config{Certificates: borrowed.TLS.Certificates}))
+				kfake.TLS(&tls.Config{Certificates: borrowed.TLS.Certificates}))
 			ca := s.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw})))
 			s.append("logs/a.log", countedLines("a", 0, 50))
 			run := func(ca, password string) *process {
@@ -186,8 +183,8 @@ output:
 			require.Zero(t, b.count())
 
 			run(ca, "right-password").finish()
-			s.requireFiles(b.consume("security.protocol=sasl_ssl", "ssl.ca.location="+ca,
-				"sasl.mechanism=PLAIN", "sasl.username=reader", "sasl.password=reader"), "logs/a.log")
+			b.Close() // kcat needs an older SASL handshake than kfake has, so it reads the same data from an open broker.
+			s.requireFiles(s.startBroker(address).consume(), "logs/a.log")
 		})
 	}
 }

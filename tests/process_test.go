@@ -17,7 +17,7 @@ const oneRun = `input: {filelog: {paths: ["${LOG_DIR}"], stop_at_eof: true}}` + 
 func TestTheLogLeavesStandardOutputToAnyStdoutOutput(t *testing.T) {
 	for name, output := range map[string]string{
 		"on top":     "output: {stdout: {}}",
-		"nested":     `output: {switch: {cases: [{output: {fallback: [{stdout: {}}]}}]}}`,
+		"nested":     `output: {switch: {cases: [{check: errored(), output: {drop: {}}}, {output: {fallback: [{stdout: {}}]}}]}}`,
 		"a resource": "output: {resource: out}\noutput_resources: [{label: out, stdout: {}}]",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -28,6 +28,13 @@ func TestTheLogLeavesStandardOutputToAnyStdoutOutput(t *testing.T) {
 			require.Contains(t, p.stderr.String(), "Running main config")
 		})
 	}
+	t.Run("in a file of resources", func(t *testing.T) {
+		s := newSite(t)
+		s.append("logs/a.log", "one\n")
+		resources := s.write("resources.yaml", "output_resources: [{label: out, stdout: {}}]")
+		config := s.write("config.yaml", oneRun+"output: {resource: out}\nhttp: {enabled: false}")
+		require.Equal(t, "one\n", launch(t, s.command("run", "-r", resources, config)).finish())
+	})
 	t.Run("none", func(t *testing.T) {
 		s := newSite(t)
 		p := s.run(s.write("config.yaml", oneRun+"output: {drop: {}}"))

@@ -120,7 +120,7 @@ func TestS3CredentialsAndOddNames(t *testing.T) {
 		return s.run(s.write("config.yaml", `
 input:
   filelog: {paths: ["${LOG_DIR}"], stop_at_eof: true, metadata_dir: "${STATE_DIR}"}
-  processors: [{mutation: "meta x-amz-acl = \"public-read\"\nmeta broken = \"a\\r\\nb: c\"\nmeta long = \"x\".repeat(3000)"}]
+  processors: [{mutation: "meta \"x-amz-acl\" = \"public-read\"\nmeta broken = \"a\\r\\nb: c\"\nmeta long = \"x\".repeat(3000)"}]
 output:
   aws_s3:
     {bucket: logs, endpoint: "${S3_ENDPOINT}", force_path_style_urls: true, path: '${! @_filename }',

@@ -19,8 +19,8 @@ import (
 // Process runs Connect's CLI, with what this binary changes about it.
 type Process struct {
 	logs *logs
-	// streamFiles is the configs that the streams command was given.
-	streamFiles []string
+	// otherFiles is the command line's streams and resources, which are not part of the main config.
+	otherFiles []string
 }
 
 // NewProcess returns the one Process of a binary.
@@ -57,13 +57,18 @@ func (p *Process) Run(ctx context.Context, options ...service.CLIOptFunc) int {
 func (p *Process) prepare(c *cli.Context) error {
 	switch c.Command.Name {
 	case "lint":
-		for _, warning := range advice.OnFiles(c.Args().Slice()) {
-			fmt.Fprintln(os.Stderr, "warning:", warning)
+		for _, config := range advice.Files(c.Args().Slice()) {
+			for _, warning := range config.Warnings() {
+				fmt.Fprintln(os.Stderr, "warning:", warning)
+			}
 		}
 	case "streams":
-		p.streamFiles = c.Args().Slice()
+		p.otherFiles = c.Args().Slice()
 		fallthrough
 	case "run", c.App.Name:
+		for _, level := range c.Lineage() { // The flag may stand before the command or after it.
+			p.otherFiles = append(p.otherFiles, level.StringSlice("resources")...)
+		}
 		// The postrotate scripts of logrotate send SIGHUP freely. Unlike an
 		// ignored signal, a caught one is not passed on to child processes.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
@@ -77,8 +82,13 @@ func (p *Process) advise(conf *service.ParsedConfig) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range append(advice.OnConfig(parsed), advice.OnFiles(p.streamFiles)...) {
-		conf.Resources().Logger().Warn(warning)
+	for _, config := range append(advice.Files(p.otherFiles), advice.Parsed(parsed)) {
+		if config.HasStdoutResource() {
+			p.LogToStderr()
+		}
+		for _, warning := range config.Warnings() {
+			conf.Resources().Logger().Warn(warning)
+		}
 	}
 	return nil
 }

@@ -1,75 +1,22 @@
-// Package advice finds what is valid in a config and yet destroys records: a
-// block of many that is fed to something which takes a message for one.
 package advice
 
 import (
-	"cmp"
-	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 )
 
 const remedy = "takes each message for one record, but with emit: blocks a message is many, and all but one may be lost. " +
 	"To add a field, use a constant column, such as { name: host, type: String, materialized: hostname() }. " +
 	"Otherwise use emit: records, or put unarchive: { format: lines } first."
 
-// OnConfig returns the warnings for a config that Benthos has parsed.
-func OnConfig(parsed any) []string {
-	text, err := yaml.Marshal(parsed) // Parts of it are still YAML nodes.
-	if err != nil {
-		return nil
+// Warnings names each place where blocks would be taken for records.
+func (c Config) Warnings() []string {
+	f := flow{config: c.parts, entered: map[string]bool{}}
+	if f.input("input", c.parts["input"]) && f.processors("pipeline.processors", field(c.parts["pipeline"], "processors")) {
+		f.output("output", c.parts["output"])
 	}
-	return onYAML(text)
-}
-
-// OnFiles returns the warnings for the files, globs and directories of a
-// command line. What cannot be read or parsed is left for Benthos to report.
-func OnFiles(targets []string) (warnings []string) {
-	for _, target := range targets {
-		roots, _ := filepath.Glob(filepath.Clean(strings.TrimSuffix(target, "...")))
-		for _, root := range roots {
-			_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
-				if ext := filepath.Ext(path); path == root || ext == ".yaml" || ext == ".yml" {
-					for _, warning := range onYAML(readConfig(path)) {
-						warnings = append(warnings, path+": "+warning)
-					}
-				}
-				return nil
-			})
-		}
-	}
-	return warnings
-}
-
-func readConfig(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // A pipe can be read only once.
-		return nil
-	}
-	text, _ := os.ReadFile(path)
-	variable := regexp.MustCompile(`\$\{([\w.]+)(?::([^}]*))?\}`)
-	return variable.ReplaceAllFunc(text, func(reference []byte) []byte {
-		parts := variable.FindSubmatch(reference)
-		return []byte(cmp.Or(os.Getenv(string(parts[1])), string(parts[2])))
-	})
-}
-
-type object = map[string]any
-
-func onYAML(text []byte) []string {
-	var config object
-	if yaml.Unmarshal(text, &config) != nil {
-		return nil
-	}
-	f := flow{config: config, entered: map[string]bool{}}
-	if f.input("input", config["input"]) && f.processors("pipeline.processors", field(config["pipeline"], "processors")) {
-		f.output("output", config["output"])
+	for i, warning := range f.warnings {
+		f.warnings[i] = c.prefix + warning
 	}
 	return f.warnings
 }
@@ -79,27 +26,6 @@ type flow struct {
 	config   object
 	entered  map[string]bool // Resources may refer to each other.
 	warnings []string
-}
-
-func field(node any, name string) any {
-	fields, _ := node.(object)
-	return fields[name]
-}
-
-// children calls visit for each part of a list or an object, except its processors.
-func children(path string, node any, visit func(path string, child any)) {
-	switch node := node.(type) {
-	case []any:
-		for i, child := range node {
-			visit(fmt.Sprintf("%s.%d", path, i), child)
-		}
-	case object:
-		for _, name := range slices.Sorted(maps.Keys(node)) {
-			if name != "processors" {
-				visit(path+"."+name, node[name])
-			}
-		}
-	}
 }
 
 // resource calls visit for the resource of this kind that node refers to.

@@ -27,6 +27,6 @@ func TestWhereBlocksGo(t *testing.T) {
 		blocks + "output: {switch: {cases: [{check: errored(), output: {processors: [" + harm + "]}}, {output: {}}]}}": "",
 		blocks + "output: {resource: o}\noutput_resources: [{label: o, resource: o}]":                                  "",
 	} {
-		require.Equal(t, want, strings.TrimSuffix(strings.Join(onYAML([]byte(config)), "\n"), " "+remedy), config)
+		require.Equal(t, want, strings.TrimSuffix(strings.Join(fromYAML("", []byte(config)).Warnings(), "\n"), " "+remedy), config)
 	}
 }
