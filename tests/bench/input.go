@@ -14,7 +14,9 @@ import (
 
 // shape is a way to write rows to files, and what should come out for each.
 type shape struct {
-	name    string
+	name string
+	// path may have a %d for the number of the file.
+	path    string
 	files   int
 	in, out func(r row) string
 }
@@ -41,17 +43,21 @@ func (r row) trace() string {
 	return strings.Repeat("\t", min(r.number%5, 1)) + r.json()
 }
 
+const numberedLog = "%d.log"
+
 var (
-	jsonLines      = &shape{"json", 1, row.json, nil}
-	jsonInThousand = &shape{"thousand", 1000, row.json, nil}
-	traceLines     = &shape{"trace", 1, row.trace, nil}
-	csvLines       = &shape{"csv", 1, row.csv, row.json}
-	criLines       = &shape{"cri", 1, row.cri, row.json}
+	jsonLines      = &shape{"json", numberedLog, 1, row.json, nil}
+	jsonInThousand = &shape{"thousand", numberedLog, 1000, row.json, nil}
+	traceLines     = &shape{"trace", numberedLog, 1, row.trace, nil}
+	csvLines       = &shape{"csv", numberedLog, 1, row.csv, row.json}
+	criLines       = &shape{"cri", numberedLog, 1, row.cri, row.json}
 )
 
 var words = strings.Fields("accepted backend closed dropped expired fetched gateway handler request session timeout worker")
 
-func newRow(number int, random *rand.Rand) row {
+// newRow gives the same row for the same number, so that a check can make it again.
+func newRow(number int) row {
+	random := rand.New(rand.NewPCG(uint64(number), 1))
 	message := make([]string, 7)
 	for i := range message {
 		message[i] = words[random.IntN(len(words))]
@@ -93,9 +99,14 @@ func digestOf(path string, ordered bool) (digest, error) {
 
 type input struct {
 	dir   string
+	shape *shape
 	lines int
 	size  int64
 	want  digest
+}
+
+func (in *input) file(number int) string {
+	return filepath.Join(in.dir, strings.Replace(in.shape.path, "%d", fmt.Sprint(number), 1))
 }
 
 func (b *bench) input(s *shape, lines int) (*input, error) {
@@ -103,19 +114,18 @@ func (b *bench) input(s *shape, lines int) (*input, error) {
 	if b.inputs[dir] != nil {
 		return b.inputs[dir], nil
 	}
-	in := &input{dir: dir, lines: lines, want: digest{ordered: s.files == 1}}
-	if err := os.Mkdir(dir, 0o700); err != nil {
+	in := &input{dir: dir, shape: s, lines: lines, want: digest{ordered: s.files == 1}}
+	if err := os.MkdirAll(filepath.Dir(in.file(0)), 0o700); err != nil {
 		return nil, err
 	}
-	random := rand.New(rand.NewPCG(1, 1))
 	for i, number := 0, 0; i < s.files; i++ {
-		f, err := os.Create(filepath.Join(dir, fmt.Sprint(i, ".log")))
+		f, err := os.Create(in.file(i))
 		if err != nil {
 			return nil, err
 		}
 		w := bufio.NewWriterSize(f, 1<<20)
 		for ; number < lines*(i+1)/s.files; number++ {
-			r := newRow(number, random)
+			r := newRow(number)
 			line := s.in(r)
 			n, _ := fmt.Fprintln(w, line) // Flush reports an error.
 			if in.size += int64(n); s.out != nil {

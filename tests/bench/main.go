@@ -58,7 +58,7 @@ func run() error {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	var s scores
-	for _, part := range []func(*scores) error{b.throughput, b.tenfold, b.latency, b.manyFiles} {
+	for _, part := range []func(*scores) error{b.throughput, b.tenfold, b.following, b.latency, b.manyFiles} {
 		if err := part(&s); err != nil {
 			return err
 		}
@@ -119,10 +119,17 @@ func (b *bench) throughput(s *scores) error {
 			highest = max(highest, peak)
 		}
 	}
-	for _, t := range []struct {
+	type target struct {
 		ours, theirs string
 		ratio        float64
-	}{{blocks, fluentBit, 2.5}, {blocks, plainCopy, 0.7}, {typed, fluentBitJSON, 2}, {records, noIO, 0.85}, {thousand, blocks, 0.8}} {
+	}
+	targets := []target{
+		{blocks, fluentBit, 2.5}, {blocks, plainCopy, 0.7}, {typed, fluentBitJSON, 2}, {records, noIO, 0.85}, {kafka, records, 0.5}, {thousand, blocks, 0.8},
+	}
+	for _, p := range pipelines {
+		targets = append(targets, target{p.name, p.peerName(), p.target})
+	}
+	for _, t := range targets {
 		if seconds[t.ours] > 0 && seconds[t.theirs] > 0 {
 			s.add(t.ours+" / "+t.theirs, seconds[t.theirs]/seconds[t.ours], ">=", t.ratio)
 		}

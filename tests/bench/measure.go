@@ -14,6 +14,7 @@ import (
 
 type bench struct {
 	dir, out, binary string
+	broker           string // its address, while a case has one
 	inputs           map[string]*input
 }
 
@@ -45,7 +46,12 @@ func (b *bench) start(cmd *exec.Cmd) (*process, error) {
 	if err := errors.Join(os.RemoveAll(b.state()), os.Mkdir(b.state(), 0o700)); err != nil {
 		return nil, err
 	}
-	cmd.Stdout, cmd.Stderr, p.began = log, log, time.Now()
+	if out, redirected := cmd.Stdout.(*os.File); redirected {
+		defer out.Close()
+	} else {
+		cmd.Stdout = log
+	}
+	cmd.Stderr, p.began = log, time.Now()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -136,29 +142,26 @@ func (b *bench) measure(c benchCase, lines int) (r result, err error) {
 	if err != nil {
 		return r, err
 	}
+	if c.sink == nil {
+		c.sink = toFile
+	}
+	out, err := c.sink(b, in)
+	if err != nil {
+		return r, err
+	}
+	defer out.close()
 	cmd, err := c.command(b, in)
-	if err := errors.Join(err, b.warmOutput(in.want.size)); err != nil {
+	if err != nil {
 		return r, err
 	}
 	p, err := b.start(cmd)
 	if err != nil {
 		return r, err
 	}
-	err = p.until(func() bool { return c.counts && p.hasExited() || sizeOf(b.out) >= in.want.size })
+	err = p.until(func() bool { return out.complete(p) })
 	wall := time.Since(p.began)
 	if p.kill(); err != nil {
 		return r, err
 	}
-	r = result{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), p.peak, in.size}
-	if c.counts {
-		if !regexp.MustCompile(fmt.Sprintf(`output_sent.* value=%d\b`, lines)).MatchString(p.logged()) {
-			return r, fmt.Errorf("not all %d records were sent: %s", lines, p.logged())
-		}
-		return r, nil
-	}
-	got, err := digestOf(b.out, in.want.ordered)
-	if err == nil && got != in.want {
-		err = errors.New("the output is not the input")
-	}
-	return r, err
+	return result{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), p.peak, in.size}, out.check(p)
 }
