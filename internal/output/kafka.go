@@ -38,20 +38,13 @@ var ending = sync.OnceValue(func() context.Context {
 var errEnding = fmt.Errorf("no broker answered before the process had to end: %w", context.Canceled)
 
 type kafka struct {
-	client     *kgo.Client
-	topic, key *service.InterpolatedString
-	headers    *service.MetadataFilter
+	client *kgo.Client
+	layout layout
 }
 
 func newKafka(conf *service.ParsedConfig) (service.BatchOutput, error) {
 	f := &fields{}
-	k := &kafka{topic: read(f, conf.FieldInterpolatedString, fieldTopic)}
-	if conf.Contains(fieldKey) {
-		k.key = read(f, conf.FieldInterpolatedString, fieldKey)
-	}
-	if conf.Contains(fieldMetadata) {
-		k.headers = read(f, conf.FieldMetadataFilter, fieldMetadata)
-	}
+	k := &kafka{layout: parseLayout(f, conf)}
 	options := append(clientOptions(f, conf),
 		kgo.WithLogger(&clientLog{to: conf.Resources().Logger()}),
 		kgo.ProducerLinger(0),
@@ -79,7 +72,8 @@ func (k *kafka) Connect(ctx context.Context) error {
 
 func (k *kafka) WriteBatch(ctx context.Context, batch service.MessageBatch) error {
 	var (
-		records = make([]kgo.Record, len(batch))
+		b       = k.layout.builder(batch)
+		records = b.records
 		mu      sync.Mutex
 		errs    = map[*kgo.Record]error{}
 		left    atomic.Int64
@@ -96,9 +90,8 @@ func (k *kafka) WriteBatch(ctx context.Context, batch service.MessageBatch) erro
 			close(done)
 		}
 	}
-	b := recordBuilder{kafka: k, batch: batch}
 	for i := range batch {
-		if err := b.fill(&records[i], i); err != nil {
+		if err := b.fill(i); err != nil {
 			answered(&records[i], err)
 		} else {
 			k.client.Produce(context.Background(), &records[i], answered)
@@ -116,6 +109,7 @@ func (k *kafka) WriteBatch(ctx context.Context, batch service.MessageBatch) erro
 	for i := 0; len(errs) > 0 && i < len(records); i++ {
 		failed.add(errs[&records[i]], i)
 	}
+	b.recycle()
 	return failed.err()
 }
 
