@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -16,9 +17,11 @@ import (
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
 	"github.com/connectfilelog/connect-filelog/internal/output"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
+	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
 
 func main() {
+	source.WhileHeavy = runtime.GC
 	version, built := cli.Version()
 	process := cli.NewProcess()
 	if err := output.Register(service.GlobalEnvironment(), process.LogToStderr); err != nil {

@@ -1,0 +1,152 @@
+// Package settings describes the input's settings, and holds the one set of
+// rules by which lint, the input's constructor and the commands check them.
+package settings
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/redpanda-data/benthos/v4/public/bloblang"
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
+	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/format"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+)
+
+// Settings is an input's settings, checked.
+type Settings struct {
+	Engine engine.Config
+	// Replay says that a rejected batch is sent again.
+	Replay bool
+}
+
+// Parse checks a config of Spec. The error names each field at fault, its
+// value and what is allowed.
+func Parse(conf *service.ParsedConfig) (Settings, error) {
+	f := &fields{conf: conf}
+	s := f.settings()
+	return s, errors.Join(f.faults...)
+}
+
+func (f *fields) settings() Settings {
+	const needsDir = "it needs metadata_dir, since a change of paths would otherwise start afresh and skip lines"
+	s := Settings{Replay: f.flag(fieldReplay), Engine: engine.Config{
+		Frame:              f.framing(),
+		Format:             f.format(),
+		Blocks:             f.choice(fieldEmit) == "blocks",
+		MetadataDir:        f.path(fieldMetadataDir),
+		CommitInterval:     f.duration(fieldCommitInterval),
+		StartAtEnd:         f.choice(fieldStartPosition) == "end",
+		IgnoreOlder:        f.durationOrOff(fieldIgnoreOlder),
+		StopAtEOF:          f.flag(fieldStopAtEOF),
+		CatchUp:            f.flag(fieldCatchUp),
+		PartialLineTimeout: f.durationOrOff(fieldPartialTimeout),
+		CloseRemovedAfter:  f.duration(fieldCloseRemoved),
+		MaxOpenFiles:       f.count(fieldMaxOpenFiles),
+		TurnRecords:        f.count(fieldTurnRecords),
+		BatchRecords:       f.count(fieldBatchRecords),
+		FillTimeout:        f.millis(fieldPollTimeout),
+		Threads:            f.count(fieldThreads),
+		Rescan:             f.backoff(),
+	}}
+	if f.choice(fieldErrorMode) == "stream" {
+		s.Engine.BadRecords = batch.Stream
+	}
+	if s.Engine.MetadataDir == "" && s.Engine.StartAtEnd {
+		f.refuse(fieldStartPosition, "end", needsDir)
+	}
+	if s.Engine.MetadataDir == "" && s.Engine.IgnoreOlder > 0 {
+		f.refuse(fieldIgnoreOlder, f.text(fieldIgnoreOlder), needsDir)
+	}
+	s.Engine.Paths, s.Engine.Rotated = f.selection()
+	return s
+}
+
+func (f *fields) selection() (paths, rotated *pattern.Set) {
+	root := f.path(fieldRoot)
+	if f.linting { // Whether a path lies inside the root depends on symlinks.
+		root = ""
+	}
+	paths, err := pattern.Compile(f.list(fieldPaths), f.list(fieldExclude), root)
+	f.report(err)
+	if globs := f.list(fieldRotatedPaths); len(globs) > 0 {
+		rotated, err = pattern.CompileSetting(fieldRotatedPaths, globs, nil, root)
+		f.report(err)
+	}
+	return paths, rotated
+}
+
+func (f *fields) backoff() watch.Backoff {
+	b := watch.Backoff{Init: f.millis(fieldBackoffInit), Max: f.millis(fieldBackoffMax), Factor: get(f, f.conf.FieldFloat, fieldBackoffFactor)}
+	if b.Init > b.Max {
+		f.refuse(fieldBackoffInit, fmt.Sprint(b.Init.Milliseconds()), fmt.Sprintf("use at most %s, which is %d", fieldBackoffMax, b.Max.Milliseconds()))
+	}
+	if !(b.Factor >= 1) {
+		f.refuse(fieldBackoffFactor, fmt.Sprint(b.Factor), "use a number of 1 or more")
+	}
+	return b
+}
+
+func (f *fields) framing() (c frame.Config) {
+	c.Container = map[string]frame.Container{"cri": frame.CRI, "docker": frame.Docker, "auto": frame.AnyContainer}[f.choice(fieldContainer)]
+	c.MaxSize = f.size(fieldMaxRecordSize)
+	var err error
+	if c.Encoding, err = frame.LookupEncoding(f.text(fieldEncoding)); err != nil {
+		f.refuse(fieldEncoding, f.text(fieldEncoding), err.Error())
+	}
+	if f.conf.Contains(fieldMultiline, fieldStartPattern) {
+		const name = fieldMultiline + "." + fieldStartPattern
+		c.StartPattern = f.regexp(name, f.text(name))
+		c.Timeout = f.duration(fieldMultiline + "." + fieldTimeout)
+	}
+	return c
+}
+
+func (f *fields) format() *format.Format {
+	options := format.Options{Name: f.text(fieldFormat), Delimiter: f.text(fieldDelimiter), Regexp: f.text(fieldRegexp)}
+	if f.conf.Contains(fieldColumns) {
+		for _, conf := range get(f, f.conf.FieldObjectList, fieldColumns) {
+			column := &fields{conf: conf, linting: f.linting}
+			options.Columns = append(options.Columns, format.Column{
+				Name: column.text(fieldName), Type: column.text(fieldType),
+				Default: column.expression(fieldDefault), Materialized: column.expression(fieldMaterialized),
+			})
+			if err := errors.Join(column.faults...); err != nil {
+				f.report(fmt.Errorf("%s: %q: %w", fieldColumns, column.text(fieldName), err))
+				return nil
+			}
+		}
+	}
+	compiled, err := format.Compile(options)
+	f.report(err)
+	return compiled
+}
+
+func (f *fields) expression(name string) *format.Expression {
+	if !f.conf.Contains(name) {
+		return nil
+	}
+	source := f.text(name)
+	if !f.linting {
+		return bound(source, get(f, f.conf.FieldBloblang, name))
+	}
+	// Benthos lints the syntax. What env() or a host's own function gives is unknown here.
+	executor, err := bloblang.GlobalEnvironment().OnlyPure().WithDisabledImports().Parse(source)
+	if err != nil {
+		return &format.Expression{Source: source, Eval: func(map[string]any) (any, error) { return nil, nil }}
+	}
+	return bound(source, executor)
+}
+
+func bound(source string, executor *bloblang.Executor) *format.Expression {
+	return &format.Expression{Source: source, Eval: func(row map[string]any) (any, error) {
+		// Query would give the row itself for a mapping that assigns nothing.
+		var result any
+		err := executor.Overlay(row, &result)
+		return result, err
+	}}
+}
