@@ -14,6 +14,7 @@ import (
 
 	_ "github.com/connectfilelog/connect-filelog/input"
 	"github.com/connectfilelog/connect-filelog/internal/cli"
+	_ "github.com/connectfilelog/connect-filelog/internal/cli/notrace"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
 	"github.com/connectfilelog/connect-filelog/internal/output"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"

@@ -12,6 +12,7 @@ import (
 	_ "github.com/redpanda-data/benthos/v4/public/components/pure"
 	_ "github.com/redpanda-data/benthos/v4/public/components/pure/extended"
 
+	_ "github.com/connectfilelog/connect-filelog/internal/cli/notrace"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
 )
