@@ -86,7 +86,7 @@ func (f *failures) add(err error, indexes ...int) {
 		f.named = service.NewBatchError(f.batch, err)
 	}
 	for _, i := range indexes {
-		f.named.Failed(i, err)
+		f.named = f.named.Failed(i, err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -73,7 +74,7 @@ func (f rowFile) check(*process) error {
 		seen[number], left = true, left-1
 	}
 	if left > 0 {
-		return fmt.Errorf("%d of %d rows are missing (read error: %v)", left, f.count, lines.Err())
+		return errors.Join(fmt.Errorf("%d of %d rows are missing", left, f.count), lines.Err())
 	}
 	return nil
 }
