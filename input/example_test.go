@@ -23,7 +23,7 @@ func must(err error) {
 
 // printAll runs an input to its end. Returning nil acknowledges a message.
 func printAll(builder *service.StreamBuilder, inputYAML string) {
-	must(builder.SetLoggerYAML("level: error"))
+	must(builder.SetLoggerYAML("level: none"))
 	must(builder.AddInputYAML(inputYAML))
 	must(builder.AddConsumerFunc(func(_ context.Context, m *service.Message) error {
 		offset, _ := m.MetaGet("_offset")

@@ -14,7 +14,6 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
-	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/settings"
 	"github.com/connectfilelog/connect-filelog/tracker"
 )
@@ -50,10 +49,11 @@ func constructor(stores stores) service.BatchInputConstructor {
 		if err != nil {
 			return nil, err
 		}
-		in := &filelog{report: newReporter(res), out: newDeliveries(), replay: s.Replay, closed: make(chan struct{})}
+		in := &filelog{report: newReporter(res), replay: s.Replay, closed: make(chan struct{})}
 		if err := in.open(stores, s.Engine, res); err != nil {
 			return nil, err
 		}
+		in.out = newDeliveries(in.engine, s.OnRefusal, in.report.take)
 		return in, nil
 	}
 }
@@ -102,52 +102,22 @@ func (in *filelog) observe() {
 
 func (in *filelog) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
 	in.tenure.noteAsked()
-	d, err := in.next(ctx)
-	if errors.Is(err, io.EOF) {
+	a, err := in.out.next(ctx, in.closed)
+	if errors.Is(err, io.EOF) || in.isClosed() {
 		return nil, nil, service.ErrEndOfInput
 	} else if err != nil {
 		return nil, nil, err
 	}
 	in.tenure.advance(offered)
-	return messages(d.batch), func(_ context.Context, rejection error) error {
-		switch {
-		case rejection == nil:
-			in.out.finish(d, d.batch.Ack)
+	return messages(a.Batch.Batch, contents(a)), func(_ context.Context, rejection error) error {
 		// Shutting down rejects batches too, and those must be read again.
-		case in.replay || ctx.Err() != nil:
-			in.out.reject(d)
-		default:
-			in.report.dropped(d.batch, rejection)
-			in.out.finish(d, d.batch.Drop)
+		if rejection == nil || in.replay || ctx.Err() != nil {
+			in.out.answer(a, rejection)
+		} else {
+			in.out.drop(a, rejection)
 		}
 		return nil
 	}, nil
-}
-
-// next returns a rejected batch, or while there is none a new one.
-func (in *filelog) next(ctx context.Context) (*delivery, error) {
-	for {
-		d, wait := in.out.nextReplay()
-		if d != nil && !in.isClosed() {
-			return d, nil
-		}
-		if wait > 0 {
-			select {
-			case <-time.After(wait):
-				continue
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			case <-in.closed:
-				return nil, io.EOF
-			}
-		}
-		b, err := in.engine.Next(ctx, in.out.rejected)
-		if err == nil {
-			return in.out.begin(b), nil
-		} else if !errors.Is(err, batch.ErrInterrupted) {
-			return nil, err
-		}
-	}
 }
 
 func (in *filelog) Close(context.Context) error {

@@ -156,8 +156,10 @@ func TestFloatsStayFloatsInBloblang(t *testing.T) {
 func TestCloseDoesNotWaitForAReplay(t *testing.T) {
 	f := newFixture(t, "1\n")
 	in := f.open("")
-	f.expect(in, "1")(errRejected)
-	in.(*filelog).out.replays[0].due = time.Now().Add(time.Hour)
+	ds := in.(*filelog).out
+	a, err := ds.next(t.Context(), nil)
+	require.NoError(t, err)
+	ds.queue.Answer(a, errRejected, time.Now().Add(time.Hour))
 	go func() { _ = in.Close(t.Context()) }()
 	f.expect(in, "the end")
 }

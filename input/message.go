@@ -8,11 +8,11 @@ import (
 
 // messages builds a batch anew for each sending, since the pipeline may have
 // changed the messages of the last.
-func messages(b *batch.Batch) service.MessageBatch {
+func messages(b *batch.Batch, contents []batch.Message) service.MessageBatch {
 	var id, path, filename any = b.FileID, b.Path, b.Filename // Boxed once, not for each message.
-	batch := make(service.MessageBatch, len(b.Messages))
-	all := make([]service.Message, len(b.Messages)) // One allocation, not one for each.
-	for i, m := range b.Messages {
+	batch := make(service.MessageBatch, len(contents))
+	all := make([]service.Message, len(contents)) // One allocation, not one for each.
+	for i, m := range contents {
 		all[i] = *service.NewMessage(m.Body)
 		msg := &all[i]
 		msg.MetaSetMut("_filename", filename)

@@ -1,106 +1,184 @@
 package input
 
 import (
-	"container/list"
+	"bytes"
+	"context"
+	"errors"
+	"io"
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 
+	"github.com/connectfilelog/connect-filelog/internal/engine"
+	"github.com/connectfilelog/connect-filelog/internal/event"
+	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/replay"
 )
 
-const (
-	firstBackoff   = 50 * time.Millisecond
-	longestBackoff = 3 * time.Second
-)
-
-// delivery is a batch from its first sending to its ack.
-type delivery struct {
-	batch   *batch.Batch
-	number  int
-	since   time.Time
-	backoff time.Duration
-	due     time.Time
-	place   *list.Element
+// parcel is a batch as the replay queue sees it.
+type parcel struct {
+	*batch.Batch
+	dropped bool
 }
 
-// deliveries replays rejected batches whole. Benthos's own replay resends
-// only the messages that an error names, which behind some outputs loses the rest.
+type attempt = replay.Attempt[*parcel]
+
+func (p *parcel) File() string { return p.FileID }
+
+func (p *parcel) Size() (size int) {
+	for _, m := range p.Messages {
+		size += len(m.Body) + int(unsafe.Sizeof(m))
+	}
+	return size
+}
+
+func (p *parcel) AllBad(from, to int) bool {
+	return !slices.ContainsFunc(p.Slice(from, to), func(m batch.Message) bool { return m.Note == nil || m.Note.Err == nil })
+}
+
+func (p *parcel) Ack() {
+	if p.dropped {
+		p.Drop()
+	} else {
+		p.Batch.Ack()
+	}
+}
+
+// record returns one record as a message of its own, also from a block.
+func (p *parcel) record(number int) batch.Message {
+	m := p.Slice(number, number+1)[0]
+	if m.Records > 0 {
+		m.Body, m.Records = slices.Clip(bytes.TrimSuffix(m.Body, []byte("\n"))), 0
+	}
+	return m
+}
+
+// contents returns what an attempt sends.
+func contents(a *attempt) []batch.Message {
+	if a.Refusal == nil {
+		return a.Batch.Slice(a.From, a.To)
+	}
+	m := a.Batch.record(a.From)
+	var note frame.Note
+	if m.Note != nil {
+		note = *m.Note
+	}
+	note.Err, m.Note = errors.New(quote.WithoutPasswords(a.Refusal.Error())), &note
+	return []batch.Message{m}
+}
+
+// deliveries joins the engine, the replay queue and the output's answers,
+// which come from any goroutine.
 type deliveries struct {
-	// rejected receives when a replay is queued.
-	rejected chan struct{}
+	engine *engine.Engine
+	report event.Sink
+	// changed receives when an answer may have changed what is to be sent next.
+	changed chan struct{}
 
-	mu      sync.Mutex
-	count   int
-	unacked list.List // of *delivery, oldest first
-	replays []*delivery
+	mu    sync.Mutex
+	queue *replay.Queue[*parcel]
 }
 
-func newDeliveries() *deliveries {
-	return &deliveries{rejected: make(chan struct{}, 1)}
+func newDeliveries(e *engine.Engine, policy replay.Policy, report event.Sink) *deliveries {
+	ds := &deliveries{engine: e, report: report, changed: make(chan struct{}, 1)}
+	ds.queue = replay.New[*parcel](policy, ds)
+	return ds
 }
 
-func (ds *deliveries) begin(b *batch.Batch) *delivery {
-	ds.mu.Lock()
-	defer ds.mu.Unlock()
-	ds.count++
-	d := &delivery{batch: b, number: ds.count, since: time.Now()}
-	d.place = ds.unacked.PushBack(d)
-	return d
-}
-
-// finish ends a delivery with its batch's Ack or Drop.
-func (ds *deliveries) finish(d *delivery, end func()) {
-	ds.mu.Lock()
-	defer ds.mu.Unlock()
-	ds.finishLocked(d, end)
-}
-
-func (ds *deliveries) finishLocked(d *delivery, end func()) {
-	if d.place != nil {
-		ds.unacked.Remove(d.place)
-		d.place = nil
-		end()
+// next waits for a replay or a new batch. It returns io.EOF once closed is.
+func (ds *deliveries) next(ctx context.Context, closed <-chan struct{}) (*attempt, error) {
+	for ctx.Err() == nil {
+		ds.mu.Lock()
+		step := ds.queue.Next(time.Now())
+		ds.mu.Unlock()
+		if step.Send != nil {
+			return step.Send, nil
+		}
+		if a, err := ds.await(ctx, closed, step); a != nil || err != nil {
+			return a, err
+		}
 	}
+	return nil, ctx.Err()
 }
 
-func (ds *deliveries) reject(d *delivery) {
-	ds.mu.Lock()
-	defer ds.mu.Unlock()
-	d.backoff = min(max(2*d.backoff, firstBackoff), longestBackoff)
-	d.due = time.Now().Add(d.backoff)
-	at, _ := slices.BinarySearchFunc(ds.replays, d, func(a, b *delivery) int { return a.number - b.number })
-	ds.replays = slices.Insert(ds.replays, at, d)
-	select {
-	case ds.rejected <- struct{}{}:
+// await returns nothing when it is time to ask the queue again.
+func (ds *deliveries) await(ctx context.Context, closed <-chan struct{}, step replay.Step[*parcel]) (*attempt, error) {
+	if step.Wait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, step.Wait)
+		defer cancel()
+	}
+	if !step.Read {
+		select {
+		case <-closed:
+			return nil, io.EOF
+		case <-ds.changed:
+		case <-ctx.Done():
+		}
+		return nil, nil
+	}
+	switch b, err := ds.engine.Next(ctx, ds.changed); {
+	case err == nil:
+		ds.mu.Lock()
+		defer ds.mu.Unlock()
+		return ds.queue.Add(&parcel{Batch: b}, time.Now()), nil
+	case errors.Is(err, batch.ErrInterrupted) || errors.Is(err, ctx.Err()):
+		return nil, nil
 	default:
+		return nil, err
 	}
 }
 
-// nextReplay returns the oldest rejected batch, or how long that has to wait,
-// or neither.
-func (ds *deliveries) nextReplay() (_ *delivery, wait time.Duration) {
+// answer takes nil for an acceptance.
+func (ds *deliveries) answer(a *attempt, rejection error) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	for len(ds.replays) > 0 {
-		d := ds.replays[0]
-		if wait = time.Until(d.due); wait > 0 && !d.batch.Obsolete() {
-			return nil, min(wait, time.Second) // A reset may make it obsolete sooner.
+	if ds.queue.Answer(a, rejection, time.Now()) {
+		select {
+		case ds.changed <- struct{}{}:
+		default:
 		}
-		if ds.replays = slices.Delete(ds.replays, 0, 1); !d.batch.Obsolete() {
-			return d, 0
-		}
-		ds.finishLocked(d, d.batch.Ack)
 	}
-	return nil, 0
 }
 
-// oldest returns the delivery that has waited longest for its ack, or nil.
-func (ds *deliveries) oldest() *delivery {
+// drop commits past what was rejected.
+func (ds *deliveries) drop(a *attempt, rejection error) {
+	ds.report(event.Dropped{Path: a.Batch.Path, Offset: contents(a)[0].Offset, Records: a.To - a.From, Err: rejection})
+	ds.mu.Lock()
+	a.Batch.dropped = true
+	ds.mu.Unlock()
+	ds.answer(a, nil)
+}
+
+// Refused is for the queue to call.
+func (ds *deliveries) Refused(r replay.Refusal[*parcel]) {
+	m := r.Batch.record(r.Record)
+	ds.report(event.Refused{Path: r.Batch.Path, Offset: m.Offset, Record: m.Body, Err: r.Err, Streamed: r.Streamed})
+}
+
+// FileIs is for the queue to call.
+func (ds *deliveries) FileIs(fileID string, standing replay.Standing) {
+	ds.engine.SetBrake(fileID, brakes[standing])
+}
+
+var brakes = [...]read.Brake{replay.Flowing: read.Released, replay.Backlogged: read.Rejected, replay.Held: read.Refused}
+
+// unanswered is a batch that waits for its ack.
+type unanswered struct {
+	batch *batch.Batch
+	since time.Time
+}
+
+// oldest returns the batch that has waited longest, or nil.
+func (ds *deliveries) oldest() *unanswered {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	if front := ds.unacked.Front(); front != nil {
-		return front.Value.(*delivery)
+	if p, since, found := ds.queue.Oldest(); found {
+		return &unanswered{p.Batch, since}
 	}
 	return nil
 }

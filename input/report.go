@@ -10,7 +10,6 @@ import (
 
 	"github.com/connectfilelog/connect-filelog/internal/engine"
 	"github.com/connectfilelog/connect-filelog/internal/event"
-	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
 const (
@@ -106,6 +105,10 @@ func (r *reporter) count(e event.Event) {
 		r.commitErrors.Incr(1)
 	case event.BadRecord:
 		r.bad.Incr(1)
+	case event.Refused:
+		if e.Streamed {
+			r.bad.Incr(1)
+		}
 	case event.Dropped:
 		r.droppedRecords.Incr(int64(e.Records))
 	}
@@ -118,16 +121,10 @@ func (r *reporter) isFlood(e event.Event) bool {
 		return !r.allow(flood{e.Path, "bad records"})
 	case event.Dropped:
 		return !r.allow(flood{e.Path, "dropped batches"})
+	case event.Refused: // Only the log names a held record, and a file has few.
+		return e.Streamed && !r.allow(flood{e.Path, "refused records"})
 	}
 	return false
-}
-
-func (r *reporter) dropped(b *batch.Batch, cause error) {
-	records := 0
-	for _, m := range b.Messages {
-		records += max(1, m.Records)
-	}
-	r.take(event.Dropped{Path: b.Path, Offset: b.Messages[0].Offset, Records: records, Err: cause})
 }
 
 func (r *reporter) allow(f flood) bool {
@@ -164,7 +161,7 @@ func (r *reporter) setGauges(stats engine.Stats, waited time.Duration) {
 }
 
 // observe runs several times a second. oldest may be nil.
-func (r *reporter) observe(now time.Time, stats engine.Stats, oldest *delivery) {
+func (r *reporter) observe(now time.Time, stats engine.Stats, oldest *unanswered) {
 	var waited time.Duration
 	if oldest != nil {
 		waited = max(0, now.Sub(oldest.since))

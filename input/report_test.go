@@ -41,7 +41,7 @@ func TestAFloodOfBadRecordsIsSummedUp(t *testing.T) {
 
 func TestALateAckIsLoggedOnceAMinute(t *testing.T) {
 	r, logged := recording()
-	d := &delivery{since: time.Now(), batch: &batch.Batch{Path: "a", Messages: []batch.Message{{Offset: 7}}}}
+	d := &unanswered{since: time.Now(), batch: &batch.Batch{Path: "a", Messages: []batch.Message{{Offset: 7}}}}
 	for seconds := range 120 {
 		r.observe(d.since.Add(time.Duration(seconds)*time.Second), engine.Stats{}, d)
 	}

@@ -81,14 +81,6 @@ func TestPipelines(t *testing.T) {
 	}
 }
 
-func TestDeadLetter(t *testing.T) {
-	s := newSite(t)
-	s.append("logs/a.log", "{}\noops\n")
-	s.run("../config/dead-letter.yaml", stopAtEOF).finish()
-	require.Equal(t, "{}\n", s.read("good.jsonl"))
-	require.Regexp(t, `^{"error":"invalid JSON.*","offset":3,"path":".*/a.log","record":"oops"}\n$`, s.read("dead-letter.jsonl"))
-}
-
 func (s *site) offset(dir string) int64 {
 	out, _ := s.command("offsets", "list", "--json", s.path(dir)).Output()
 	var files []struct{ Offset int64 }

@@ -214,14 +214,9 @@ func (e *Engine) answerRequests() {
 	}
 }
 
-// Pause stops the reading of a file. Its batches that are queued still come.
-func (e *Engine) Pause(fileID string) {
-	e.ask(func() { e.reading.SetPaused(e.ledger.Generation(fileID), true) })
-}
-
-// Resume undoes Pause.
-func (e *Engine) Resume(fileID string) {
-	e.ask(func() { e.reading.SetPaused(e.ledger.Generation(fileID), false) })
+// SetBrake stops or resumes the reading of a file. Its batches that are queued still come.
+func (e *Engine) SetBrake(fileID string, brake read.Brake) {
+	e.ask(func() { e.reading.SetBrake(e.ledger.Generation(fileID), brake) })
 }
 
 // Stats is where an Engine stands.

@@ -114,7 +114,7 @@ func (e *Engine) stateOf(g *ledger.Generation, reading read.Status, now time.Tim
 		return troubled(place.Trouble)
 	case hasFile && place.Presence == catalog.Parked:
 		return Unreadable, "its directory is missing, or is an empty mount point"
-	case reading.Paused:
+	case reading.Brake == read.Refused:
 		return Refused, ""
 	case g.Unacknowledged() && (!reading.Unread || now.Sub(reading.AwaitedSince) > patience):
 		return WaitingForAck, ""

@@ -55,7 +55,7 @@ func Describe(e Event) string {
 	case OnlyCRs:
 		return fmt.Sprintf(`%q has CRs and no LF, so it is one long line. If its lines end in CR, set line_delimiter: "\r".`, e.Path)
 	case Dropped:
-		return fmt.Sprintf("Dropped %d records of %q from offset %d, which the output rejected: %s", e.Records, e.Path, e.Offset, quote.Text(e.Err.Error()))
+		return fmt.Sprintf("Dropped %d records of %q from offset %d, which the output rejected: %s", e.Records, e.Path, e.Offset, quote.Rejection(e.Err))
 	case Refused:
 		return describeRefused(e)
 	case Deleted:
@@ -160,5 +160,5 @@ func describeRefused(e Refused) string {
 		outcome = "It goes out once more, as a bad record"
 	}
 	return fmt.Sprintf("The output refuses the record of %q at offset %d, which begins %s. %s. The output said: %s",
-		e.Path, e.Offset, quote.Text(e.Record), outcome, quote.Text(e.Err.Error()))
+		e.Path, e.Offset, quote.Text(e.Record), outcome, quote.Rejection(e.Err))
 }

@@ -6,10 +6,18 @@ import (
 	"unicode/utf8"
 )
 
-const limit = 120
-
 // Text quotes s, with control characters escaped, and cuts it short.
 func Text[S string | []byte](s S) string {
+	return cut(s, 120)
+}
+
+// Rejection quotes an output's error, without passwords. It leaves room for a
+// long URL before the cause.
+func Rejection(err error) string {
+	return cut(WithoutPasswords(err.Error()), 1000)
+}
+
+func cut[S string | []byte](s S, limit int) string {
 	if len(s) <= limit {
 		return strconv.Quote(string(s))
 	}

@@ -20,7 +20,7 @@ func bySeq(t *track, seq int64) int {
 func (r *Reading) mayOwe(t *track) bool {
 	place, hasFile := r.finder.Place(t.Generation)
 	switch {
-	case r.tracks[t.Generation] != t || t.paused:
+	case r.tracks[t.Generation] != t || t.brake == Refused:
 		return false
 	case !hasFile:
 		return t.Custody() == ledger.Searching || t.reader.Pending()

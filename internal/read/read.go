@@ -164,10 +164,22 @@ func (r *Reading) CommitEnded() {
 	}
 }
 
-// SetPaused stops or resumes the reading of g. Its batches so far still go out.
-func (r *Reading) SetPaused(g *ledger.Generation, paused bool) {
+// Brake is why the output keeps a generation from being read.
+type Brake uint8
+
+const (
+	// Released is no brake.
+	Released Brake = iota
+	// Rejected has as much data waiting for a replay as it may. Later generations wait with it.
+	Rejected
+	// Refused has a record that the output will not take. Later generations go on.
+	Refused
+)
+
+// SetBrake stops or resumes the reading of g. Its batches so far still go out.
+func (r *Reading) SetBrake(g *ledger.Generation, brake Brake) {
 	if t := r.tracks[g]; t != nil {
-		t.paused = paused
+		t.brake = brake
 		r.offerTurn(t)
 	}
 }

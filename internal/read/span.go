@@ -18,7 +18,7 @@ type span struct {
 
 // canInherit reports whether t is about to read its very first bytes.
 func canInherit(t *track, place find.Place) bool {
-	return t.reader.Reached() == 0 && place.End > 0 && place.Readable() && !t.paused && len(t.spans) == 0
+	return t.reader.Reached() == 0 && place.End > 0 && place.Readable() && t.brake == Released && len(t.spans) == 0
 }
 
 // hasHeir reports whether the next generation is about to complete what t has pending.

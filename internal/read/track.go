@@ -39,7 +39,7 @@ const (
 	Behind
 	// Starved waits for memory to decompress in.
 	Starved
-	// Paused waits for the output to take a record that it refuses.
+	// Paused waits for the output to take what it has rejected.
 	Paused
 	// Unreachable waits for its file to be readable.
 	Unreachable
@@ -70,7 +70,7 @@ type track struct {
 
 	// unread says that its file may have bytes that can be read now.
 	unread   bool
-	paused   bool
+	brake    Brake
 	turnLeft int
 
 	// isDebtor says that it is among its origin's debtors, and creditors is the
@@ -151,7 +151,7 @@ type Status struct {
 	Obstacle Obstacle
 	// Unread says that bytes wait to be read, and Pending that some wait to become a record.
 	Unread, Pending bool
-	Paused          bool
+	Brake           Brake
 	BadRecords      int64
 	// AwaitedSince is when it last got an ack, or began to wait for one.
 	LastRead, AwaitedSince time.Time
@@ -164,7 +164,7 @@ func (r *Reading) Status(g *ledger.Generation) Status {
 		return Status{}
 	}
 	return Status{
-		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Paused: t.paused,
+		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Brake: t.brake,
 		BadRecords: t.badRecords, LastRead: t.reader.ReadAt(), AwaitedSince: t.awaitedSince,
 	}
 }

@@ -42,7 +42,7 @@ func (r *Reading) obstacleOf(t *track, place find.Place, hasFile bool) Obstacle 
 	switch {
 	case hasFile && !place.Readable():
 		return Unreachable
-	case t.paused:
+	case t.brake != Released:
 		return Paused
 	case hasFile && !r.ledger.Saved(t.Generation):
 		return Unsaved

@@ -15,13 +15,15 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/replay"
 )
 
 // Settings is an input's settings, checked.
 type Settings struct {
 	Engine engine.Config
 	// Replay says that a rejected batch is sent again.
-	Replay bool
+	Replay    bool
+	OnRefusal replay.Policy
 }
 
 // Parse checks a config of Spec. The error names each field at fault, its
@@ -53,6 +55,9 @@ func (f *fields) settings() Settings {
 		Threads:            f.count(fieldThreads),
 		Rescan:             f.backoff(),
 	}}
+	if f.choice(fieldOnRefusal) == "stream" {
+		s.OnRefusal = replay.Stream
+	}
 	if f.choice(fieldErrorMode) == "stream" {
 		s.Engine.BadRecords = batch.Stream
 	}

@@ -26,6 +26,7 @@ const (
 	fieldMetadataDir    = "metadata_dir"
 	fieldCommitInterval = "commit_interval"
 	fieldReplay         = service.AutoRetryNacksToggleFieldName
+	fieldOnRefusal      = "on_refusal"
 	fieldStartPosition  = "start_position"
 	fieldIgnoreOlder    = "ignore_older"
 	fieldStopAtEOF      = "stop_at_eof"
@@ -52,6 +53,7 @@ const (
 // choices holds the values of each field that has a few. The first is the default.
 var choices = map[string][]string{
 	fieldErrorMode:     {"default", "stream"},
+	fieldOnRefusal:     {"hold", "stream"},
 	fieldEmit:          {"records", "blocks"},
 	fieldStartPosition: {"beginning", "end"},
 	fieldContainer:     {"none", "cri", "docker", "auto"},
@@ -68,7 +70,7 @@ Each message has this metadata:
 - ` + "`_file_id`" + `: the same across renames, restarts and recovery, and new for each generation. With ` + "`_offset`" + ` it identifies a record.
 - ` + "`_records`" + `: for a block, how many records it holds.
 - ` + "`_container_stream`, `_container_time`" + `: for a record of a container log. A block has neither, since it mixes streams.
-- ` + "`_error`, `_raw_record`" + `: for a bad record, with ` + "`handle_error_mode: stream`" + `.
+- ` + "`_error`, `_raw_record`" + `: for a bad record, with ` + "`handle_error_mode: stream`" + ` or ` + "`on_refusal: stream`" + `.
 `
 
 // Spec describes the settings, and lints them by the rules of Parse.
@@ -181,7 +183,9 @@ func deliveryFields() []*service.ConfigField {
 		service.NewStringField(fieldCommitInterval).Default("1s").Advanced().
 			Description("The longest that an acknowledged offset waits to be made durable, and so how much a crash repeats."),
 		service.NewBoolField(fieldReplay).Default(true).Advanced().
-			Description("Replay a rejected batch, whole, until the output takes it. With `false` it is dropped, counted, and committed past."),
+			Description("Replay a rejected batch until the output takes it: whole, then in halves. With `false` it is dropped, counted, and committed past."),
+		choiceField(fieldOnRefusal,
+			"For a record that the output keeps rejecting while it accepts others. With `hold`, its file pauses and it is retried slowly. With `stream`, it goes out once more as a bad record, with the output's error."),
 		service.NewStringField(fieldCloseRemoved).Default("5s").Advanced().
 			Description("How long a removed file must be quiet before it is closed and forgotten."),
 	}

@@ -59,7 +59,7 @@ func (a *assembler) add(r *frame.Record) error {
 		a.out = append(append(append(a.out, data[a.from:a.to]...), r.Data...), '\n')
 		a.from, a.to = 0, 0
 	}
-	a.count(r)
+	a.count(r, len(r.Data)+1)
 	return nil
 }
 
@@ -81,9 +81,9 @@ func (a *assembler) addFormatted(r *frame.Record) error {
 		a.out = out[:len(a.out)]
 		return err
 	case a.blocks:
+		a.count(r, len(out)-len(a.out)+1)
 		a.out = out
 		a.out = append(a.out, '\n')
-		a.count(r)
 	default:
 		a.out, a.lent = out, a.lent || r.Note != nil
 		a.batch.Messages = append(a.batch.Messages, Message{Body: a.body(), Offset: r.Offset, Note: r.Note})
@@ -96,7 +96,9 @@ func (a *assembler) addFormatted(r *frame.Record) error {
 	return nil
 }
 
-func (a *assembler) count(r *frame.Record) {
+// count notes a record that takes so many bytes of the block.
+func (a *assembler) count(r *frame.Record, size int) {
+	a.batch.stretches = append(a.batch.stretches, stretch{r.Offset, size, 1 + r.More})
 	if a.block.Records == 0 {
 		a.block.Offset = r.Offset
 	}

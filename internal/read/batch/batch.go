@@ -31,6 +31,7 @@ type Batch struct {
 	// Messages and their bodies are never changed or reused.
 	Messages []Message
 
+	stretches []stretch // of all its blocks
 	queue     *Queue
 	receipt   Receipt
 	size      int64
@@ -104,7 +105,9 @@ func (q *Queue) format(b *Batch, j *Job) {
 	if !q.cfg.Format.AcceptsAll() {
 		a.parser = q.cfg.Format.NewParser(j.Header)
 	}
-	if !a.blocks {
+	if a.blocks {
+		b.stretches = make([]stretch, 0, len(j.Records))
+	} else {
 		b.Messages = make([]Message, 0, len(j.Records))
 	}
 	for i := range j.Records {

@@ -1,0 +1,151 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// pickyServer rejects each request that holds "POISON", until it is cured.
+type pickyServer struct {
+	url      string
+	accepted buffer
+	cured    atomic.Bool
+}
+
+func startPickyServer(t *testing.T) *pickyServer {
+	picky := &pickyServer{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, err := io.ReadAll(r.Body); err != nil || strings.Contains(string(body), "POISON") && !picky.cured.Load() {
+			http.Error(w, "not that one", http.StatusBadRequest)
+		} else {
+			_, _ = picky.accepted.Write(body)
+		}
+	}))
+	t.Cleanup(server.Close)
+	picky.url = server.URL
+	return picky
+}
+
+// trickleUntil writes other data meanwhile, which is what tells a refusal from an outage.
+func (s *site) trickleUntil(p *process, name, what string, condition func() bool) {
+	s.t.Helper()
+	var last time.Time
+	p.until(what, func() bool {
+		if time.Since(last) > 50*time.Millisecond {
+			last = time.Now()
+			s.append(name, `{"timestamp":1,"message":"other"}`+"\n")
+		}
+		return condition()
+	})
+}
+
+func numberedJSON(from, to int) string {
+	var text strings.Builder
+	for i := from; i < to; i++ {
+		fmt.Fprintf(&text, `{"timestamp":1767225600,"level":"info","message":"line %d"}`+"\n", i)
+	}
+	return text.String()
+}
+
+func requireEachLineOnce(t *testing.T, lines, in string) {
+	for line := range strings.Lines(lines) {
+		require.Equal(t, 1, strings.Count(in, line), line)
+	}
+}
+
+func TestDeadLettersGetBothKindsOfBadRecord(t *testing.T) {
+	const poison = `{"message":"POISON"}`
+	server := startPickyServer(t)
+	s := newSite(t, "INGEST_URL="+strings.Replace(server.url, "//", "//user:hunter2@", 1))
+	before, after := numberedJSON(0, 300), numberedJSON(300, 500)
+	s.append("logs/a.log", before+"\r\n"+poison+"\r\n"+after)
+	p := s.run("../config/dead-letter.yaml")
+	s.trickleUntil(p, "logs/a.log", "a refusal", func() bool { return s.read("dead-letter.jsonl") != "" })
+	unparsable := len(s.read("logs/a.log"))
+	s.append("logs/a.log", "oops\n")
+	p.until("a commit", func() bool { return s.offset("state/dead-letter") == int64(len(s.read("logs/a.log"))) })
+	p.stop()
+
+	requireEachLineOnce(t, before+after, server.accepted.String())
+	type letter struct {
+		Path, Error, Record string
+		Offset              int
+	}
+	var letters [2]letter
+	require.NoError(t, json.Unmarshal([]byte("["+strings.ReplaceAll(strings.TrimSpace(s.read("dead-letter.jsonl")), "\n", ",")+"]"), &letters))
+	require.Equal(t, 2, strings.Count(s.read("dead-letter.jsonl"), "\n"))
+	require.Regexp(t, "400.*not that one", letters[0].Error)
+	require.Contains(t, letters[1].Error, "invalid JSON")
+	require.Equal(t, [2]letter{
+		{s.path("logs/a.log"), letters[0].Error, poison, len(before) + 2},
+		{s.path("logs/a.log"), letters[1].Error, "oops", unparsable},
+	}, letters)
+	require.NotContains(t, s.read("dead-letter.jsonl")+p.log(), "hunter2")
+}
+
+func TestAHeldRecordPausesItsFileAloneUntilItIsTaken(t *testing.T) {
+	server := startPickyServer(t)
+	s := newSite(t, "CLICKHOUSE_URL="+server.url)
+	before := numberedJSON(0, 40)
+	s.append("logs/a.log", before+`{"message":"POISON"}`+"\n"+numberedJSON(40, 100))
+	p := s.run("../config/clickhouse.yaml", "output.broker.batching.period=10ms")
+	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "POISON") })
+	require.Regexp(t, fmt.Sprintf(`level=error.*a\.log.* offset %d\b`, len(before)), p.log())
+
+	has := func(text string) func() bool {
+		return func() bool { return strings.Contains(server.accepted.String(), text) }
+	}
+	p.until("the rest of the block", func() bool { return strings.Count(server.accepted.String(), `"line `) == 100 })
+	s.append("logs/a.log", `{"message":"waiting"}`+"\n")
+	s.append("logs/b.log", `{"message":"flowing"}`+"\n")
+	p.until("the other file", has("flowing"))
+	require.False(t, has("waiting")())
+
+	server.cured.Store(true)
+	p.until("the held file", has("waiting"))
+	p.stop()
+	require.Equal(t, 1, strings.Count(server.accepted.String(), "POISON"))
+	require.Equal(t, 100, strings.Count(server.accepted.String(), `"line `))
+}
+
+func TestAResetSkipsAHeldRecord(t *testing.T) {
+	server := startPickyServer(t)
+	s := newSite(t)
+	s.append("logs/a.log", "POISON\n")
+	p := s.run(s.write("config.yaml", fmt.Sprintf(
+		`{input: {filelog: {paths: ["${LOG_DIR}"], metadata_dir: "${STATE_DIR}"}}, output: {http_client: {url: %q, retries: 0}}}`, server.url)))
+	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "POISON") })
+	s.append("logs/a.log", "next\n")
+	launch(t, s.command("offsets", "reset", s.path("state"), "--file", "a.log", "--offset", "7")).finish()
+	p.until("the next line", func() bool { return strings.Contains(server.accepted.String(), "next") })
+}
+
+func TestKafkaRefusesARecordOverItsSizeLimit(t *testing.T) {
+	address := freeAddress(t)
+	s := newSite(t, "KAFKA_BROKERS="+address)
+	b := s.startBroker(address)
+	before, after := countedLines("a", 0, 20), countedLines("a", 20, 40)
+	s.append("logs/a.log", before+"HUGE"+strings.Repeat("x", 5000)+"\n"+after)
+	p := s.run(redpandaConfig, "output.redpanda.max_message_bytes=4KiB")
+	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "HUGE") })
+	require.Regexp(t, fmt.Sprintf(`level=error.*a\.log.* offset %d\b.*MESSAGE_TOO_LARGE`, len(before)), p.log())
+	p.stop()
+
+	s.run(redpandaConfig, stopAtEOF).finish() // The default limit takes it, so the offset had not passed it.
+	payloads := map[string]bool{}
+	for _, c := range b.consume() {
+		payloads[c.Payload+"\n"] = true
+	}
+	for line := range strings.Lines(s.read("logs/a.log")) {
+		require.True(t, payloads[line], "%.20s", line)
+	}
+}
