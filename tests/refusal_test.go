@@ -36,10 +36,10 @@ func startPickyServer(t *testing.T) *pickyServer {
 }
 
 // trickleUntil writes other data meanwhile, which is what tells a refusal from an outage.
-func (s *site) trickleUntil(p *process, name, what string, condition func() bool) {
+func (s *site) trickleUntil(p *process, name string, condition func() bool) {
 	s.t.Helper()
 	var last time.Time
-	p.until(what, func() bool {
+	p.until("a refusal", func() bool {
 		if time.Since(last) > 50*time.Millisecond {
 			last = time.Now()
 			s.append(name, `{"timestamp":1,"message":"other"}`+"\n")
@@ -69,7 +69,7 @@ func TestDeadLettersGetBothKindsOfBadRecord(t *testing.T) {
 	before, after := numberedJSON(0, 300), numberedJSON(300, 500)
 	s.append("logs/a.log", before+"\r\n"+poison+"\r\n"+after)
 	p := s.run("../config/dead-letter.yaml")
-	s.trickleUntil(p, "logs/a.log", "a refusal", func() bool { return s.read("dead-letter.jsonl") != "" })
+	s.trickleUntil(p, "logs/a.log", func() bool { return s.read("dead-letter.jsonl") != "" })
 	unparsable := len(s.read("logs/a.log"))
 	s.append("logs/a.log", "oops\n")
 	p.until("a commit", func() bool { return s.offset("state/dead-letter") == int64(len(s.read("logs/a.log"))) })
@@ -98,7 +98,7 @@ func TestAHeldRecordPausesItsFileAloneUntilItIsTaken(t *testing.T) {
 	before := numberedJSON(0, 40)
 	s.append("logs/a.log", before+`{"message":"POISON"}`+"\n"+numberedJSON(40, 100))
 	p := s.run("../config/clickhouse.yaml", "output.broker.batching.period=10ms")
-	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "POISON") })
+	s.trickleUntil(p, "logs/b.log", func() bool { return strings.Contains(p.log(), "POISON") })
 	require.Regexp(t, fmt.Sprintf(`level=error.*a\.log.* offset %d\b`, len(before)), p.log())
 
 	has := func(text string) func() bool {
@@ -123,7 +123,7 @@ func TestAResetSkipsAHeldRecord(t *testing.T) {
 	s.append("logs/a.log", "POISON\n")
 	p := s.run(s.write("config.yaml", fmt.Sprintf(
 		`{input: {filelog: {paths: ["${LOG_DIR}"], metadata_dir: "${STATE_DIR}"}}, output: {http_client: {url: %q, retries: 0}}}`, server.url)))
-	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "POISON") })
+	s.trickleUntil(p, "logs/b.log", func() bool { return strings.Contains(p.log(), "POISON") })
 	s.append("logs/a.log", "next\n")
 	launch(t, s.command("offsets", "reset", s.path("state"), "--file", "a.log", "--offset", "7")).finish()
 	p.until("the next line", func() bool { return strings.Contains(server.accepted.String(), "next") })
@@ -136,7 +136,7 @@ func TestKafkaRefusesARecordOverItsSizeLimit(t *testing.T) {
 	before, after := countedLines("a", 0, 20), countedLines("a", 20, 40)
 	s.append("logs/a.log", before+"HUGE"+strings.Repeat("x", 5000)+"\n"+after)
 	p := s.run(redpandaConfig, "output.redpanda.max_message_bytes=4KiB")
-	s.trickleUntil(p, "logs/b.log", "a refusal", func() bool { return strings.Contains(p.log(), "HUGE") })
+	s.trickleUntil(p, "logs/b.log", func() bool { return strings.Contains(p.log(), "HUGE") })
 	require.Regexp(t, fmt.Sprintf(`level=error.*a\.log.* offset %d\b.*MESSAGE_TOO_LARGE`, len(before)), p.log())
 	p.stop()
 

@@ -17,6 +17,7 @@ func pick[T any](w *world, options ...T) T { return options[w.rng.IntN(len(optio
 func simulate(t *testing.T, policies []Policy, scenario func(*world)) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			w := newWorld(t, seed, policies[seed%uint64(len(policies))])
 			w.period = pick(w, 0, 0, 100*time.Millisecond, time.Second, 10*time.Second)
 			w.latency = pick(w, time.Millisecond, 50*time.Millisecond, 3*time.Second)

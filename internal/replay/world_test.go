@@ -201,7 +201,9 @@ func (w *world) run(d time.Duration) {
 		}
 		if len(w.requests) < w.inFlight {
 			step := w.q.Next(w.now)
-			require.GreaterOrEqual(w.t, step.Wait, time.Duration(0))
+			if step.Wait < 0 {
+				w.t.Fatalf("a wait of %v", step.Wait)
+			}
 			if step.Read {
 				if b := w.read(); b != nil {
 					step.Send = w.q.Add(b, w.now)
