@@ -1,5 +1,7 @@
 package replay
 
+import "slices"
+
 const (
 	// Probes are read until the rejected batches take this much memory. One
 	// file gets only part of it, so that a file of nothing but refused
@@ -44,6 +46,7 @@ func (q *Queue[B]) burden(file string, bytes, held int) {
 	}
 	before := b.standing()
 	b.bytes, b.held = b.bytes+bytes, b.held+held
+	q.heldRecords += held
 	if *b == (burden{}) {
 		delete(q.burdens, file)
 	}
@@ -63,7 +66,10 @@ func (q *Queue[B]) hasRoom() bool {
 	return total < mostBytes
 }
 
-// parked pieces wait until a held record of their file is accepted.
-func (q *Queue[B]) parked(p *piece[B]) bool {
-	return q.burdens[p.batch.File()].held >= mostHeld
+// ready leaves out the pieces that wait until a held record of their file is accepted.
+func (q *Queue[B]) ready() []*piece[B] {
+	if q.heldRecords < mostHeld {
+		return q.waiting
+	}
+	return slices.DeleteFunc(slices.Clone(q.waiting), func(p *piece[B]) bool { return q.burdens[p.batch.File()].held >= mostHeld })
 }

@@ -11,7 +11,7 @@ const (
 	firstPatience   = 2 * time.Second
 	longestPatience = time.Minute
 
-	// New data gets a turn after so many pieces, so that a file with many
+	// New data gets a turn after so many steps, so that a file with many
 	// refused records holds up no other.
 	longestStreak = 8
 	turn          = 5 * time.Millisecond
@@ -36,7 +36,13 @@ func (q *Queue[B]) Next(now time.Time) Step[B] {
 		return Step[B]{Read: true}
 	}
 	q.dropObsolete()
-	ready := slices.DeleteFunc(slices.Clone(q.waiting), q.parked)
+	ready := q.ready()
+	if q.group.room > 0 {
+		if at := slices.IndexFunc(ready, (*piece[B]).mayJoin); at >= 0 {
+			q.group.join()
+			return q.take(ready[at], now)
+		}
+	}
 	heldIsDue := len(q.held) > 0 && !now.Before(q.retryHeld)
 	if !heldIsDue && q.suspectsOut == 0 && !slices.ContainsFunc(ready, (*piece[B]).suspect) {
 		return q.replay(ready, now)
@@ -73,17 +79,17 @@ func (q *Queue[B]) replay(ready []*piece[B], now time.Time) Step[B] {
 	return q.take(ready[0], now)
 }
 
-// search sends one piece at a time, and new data in the pauses between them.
+// search sends one piece or one group at a time, and new data in the pauses between them.
 func (q *Queue[B]) search(ready []*piece[B], now time.Time) Step[B] {
 	if slices.Contains(ready, q.half) {
-		return q.take(q.half, now)
+		return q.lead(q.half, now)
 	}
 	mayRead := q.hasRoom()
 	if q.streak >= longestStreak && !now.Before(q.replays.due) && mayRead {
 		q.streak, q.replays.due = 0, now.Add(turn)
 	}
 	if !now.Before(q.replays.due) {
-		return q.take(q.choose(ready), now)
+		return q.lead(q.choose(ready), now)
 	}
 	if mayRead && now.Before(q.probes.due) && q.probes.due.Before(q.replays.due) {
 		return waitUntil[B](q.probes.due, now)
@@ -133,10 +139,17 @@ func (q *Queue[B]) probe(p *piece[B], record int) *piece[B] {
 	return rest
 }
 
+// lead sends a piece while nothing else is out.
+func (q *Queue[B]) lead(p *piece[B], now time.Time) Step[B] {
+	if q.streak++; p.mayJoin() {
+		q.group.begin()
+	}
+	return q.take(p, now)
+}
+
 func (q *Queue[B]) take(p *piece[B], now time.Time) Step[B] {
 	at := slices.Index(q.waiting, p)
 	q.waiting, q.half = slices.Delete(q.waiting, at, at+1), nil
-	q.streak++
 	return Step[B]{Send: q.send(p, now)}
 }
 

@@ -37,6 +37,8 @@ type piece[B Batch] struct {
 	*delivery[B]
 	from, to   int
 	rejections int
+	// implicated says that it, or a piece that it came from, was rejected alone as a suspect.
+	implicated bool
 	// strikes counts the rejections that speak against a single record: each
 	// came while it was out alone, and after other data had been accepted.
 	strikes int
@@ -49,9 +51,12 @@ type piece[B Batch] struct {
 
 func (p *piece[B]) len() int { return p.to - p.from }
 
-// suspect pieces go out alone, since an output that batches would otherwise
+// suspect pieces go out apart from other data, since an output that batches would otherwise
 // reject the innocent with them. Parts of a suspect are suspects too.
 func (p *piece[B]) suspect() bool { return p.rejections >= tries }
+
+// mayJoin reports whether a suspect may go out in a group.
+func (p *piece[B]) mayJoin() bool { return p.suspect() && !p.implicated && p.strikes == 0 }
 
 // cut takes the records from at on into a new piece.
 func (p *piece[B]) cut(at int) *piece[B] {

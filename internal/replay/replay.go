@@ -64,13 +64,15 @@ type Queue[B Batch] struct {
 
 	sent, accepted       int
 	flights, suspectsOut int
+	heldRecords          int
 	lastSent             time.Time
 
 	replays, probes backoff
 	retryHeld       time.Time
 	// half is the piece to send at once, since the one that it came from was rejected.
-	half *piece[B]
-	// streak counts the pieces since new data last had a turn.
+	half  *piece[B]
+	group group
+	// streak counts the steps of the search since new data last had a turn.
 	streak int
 
 	patience time.Duration
@@ -111,6 +113,7 @@ func (q *Queue[B]) Answer(a *Attempt[B], rejection error, now time.Time) (change
 	if q.flights--; p.suspect() {
 		q.suspectsOut--
 	}
+	q.group.answer(rejection != nil, q.flights == 0)
 	changed = rejection != nil || p.rejections > 0 || q.troubled()
 	if rejection == nil {
 		q.accept(p, changed)
@@ -118,7 +121,7 @@ func (q *Queue[B]) Answer(a *Attempt[B], rejection error, now time.Time) (change
 		q.reject(a, rejection, now)
 	}
 	if !q.troubled() {
-		q.patience = firstPatience
+		q.patience, q.group = firstPatience, group{}
 	}
 	return changed
 }
@@ -155,7 +158,7 @@ func (q *Queue[B]) pardon() {
 			last.to = p.to
 			p.pieces--
 		default:
-			p.rejections, p.strikes = 0, 0
+			p.rejections, p.strikes, p.implicated = 0, 0, false
 			joined, last = append(joined, p), p
 		}
 	}
@@ -191,6 +194,7 @@ func (q *Queue[B]) reject(a *Attempt[B], err error, now time.Time) {
 	if a.first {
 		q.probes.fail(now)
 	}
+	p.implicated = p.implicated || alone && p.suspect()
 	p.rejections++
 	telling := false
 	switch {

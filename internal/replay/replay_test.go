@@ -127,3 +127,20 @@ func TestASecondAnswerIsIgnored(t *testing.T) {
 	w.q.Answer(a, errRejected, w.now)
 	require.Equal(t, Step[*batch]{Read: true}, w.q.Next(w.now))
 }
+
+// An output that batches rejects hundreds of a live log's batches together,
+// and takes a whole period to answer each step of the search.
+func TestManyBatchesThatWereRejectedTogetherAreClearedInGroups(t *testing.T) {
+	for name, poison := range map[string][]int{"a short outage": nil, "one bad record": {1234}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, 0, Stream)
+			w.period, w.batchLen, w.inFlight = time.Second, 5, 2
+			if poison == nil {
+				w.downUntil(4500 * time.Millisecond)
+			}
+			records := w.write("a", 5000, poison...)
+			w.runUntil(90*time.Second, delivered(records))
+			require.Equal(t, len(poison), refusals(records))
+		})
+	}
+}
