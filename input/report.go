@@ -34,7 +34,7 @@ type reporter struct {
 	log                               logger
 	readBytes, truncations, lostBytes *service.MetricCounter
 	openErrors, commitErrors          *service.MetricCounter
-	bad, droppedRecords               *service.MetricCounter
+	bad, droppedRecords, filtered     *service.MetricCounter
 	lag, files, open, oldestWait      *service.MetricGauge
 
 	mu     sync.Mutex
@@ -70,7 +70,7 @@ func newReporter(res *service.Resources) *reporter {
 		log: res.Logger(), floods: map[flood]*quota{},
 		readBytes: counter("read_bytes"), truncations: counter("truncations"), lostBytes: counter("lost_bytes"),
 		openErrors: counter("open_errors"), commitErrors: counter("commit_errors"),
-		bad: counter("bad_records"), droppedRecords: counter("dropped_records"),
+		bad: counter("bad_records"), droppedRecords: counter("dropped_records"), filtered: counter("filtered_records"),
 		lag: m.NewGauge("filelog_lag_bytes"), files: m.NewGauge("filelog_files"),
 		open: m.NewGauge("filelog_open_files"), oldestWait: m.NewGauge("filelog_oldest_unacked_seconds"),
 	}
@@ -109,6 +109,8 @@ func (r *reporter) count(e event.Event) {
 		if e.Streamed {
 			r.bad.Incr(1)
 		}
+	case event.Filtered:
+		r.filtered.Incr(int64(e.Records))
 	case event.Dropped:
 		r.droppedRecords.Incr(int64(e.Records))
 	}

@@ -40,6 +40,7 @@ func main() {
 			return schema
 		}),
 		service.CLIOptAddCommand(cli.Tail()),
+		service.CLIOptAddCommand(cli.Try()),
 		service.CLIOptAddCommand(cli.Offsets()),
 	))
 }

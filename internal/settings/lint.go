@@ -30,15 +30,20 @@ var bareSpec = sync.OnceValue(func() *service.ConfigSpec {
 	return service.NewConfigSpec().Fields(allFields()...)
 })
 
+func parseValues(values any) (*service.ParsedConfig, error) {
+	text, err := yaml.Marshal(struct {
+		Settings any `yaml:"settings,flow"` // The block style loses a text that is one line break.
+	}{values})
+	if err != nil {
+		return nil, err
+	}
+	return bareSpec().ParseYAML(strings.TrimPrefix(string(text), "settings: "), nil)
+}
+
 // lint returns a line for each fault of the settings.
 func lint(values any) []any {
-	// Benthos itself reports a field that is missing or of the wrong type.
-	text, err := yaml.Marshal(values)
-	if err != nil {
-		return nil
-	}
-	conf, err := bareSpec().ParseYAML(string(text), nil)
-	if err != nil {
+	conf, err := parseValues(values)
+	if err != nil { // Benthos itself reports a field that is missing or of the wrong type.
 		return nil
 	}
 	f := &fields{conf: conf, linting: true}

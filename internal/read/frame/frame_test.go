@@ -2,17 +2,19 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 func TestMain(m *testing.M) {
@@ -23,7 +25,7 @@ func TestMain(m *testing.M) {
 
 const stamp = "2026-01-01T00:00:00Z "
 
-var startsWithS, endsWithA = regexp.MustCompile("^S"), regexp.MustCompile("a$")
+var startsWithS, endsWithA = match.MustCompile("^S"), match.MustCompile("a$")
 
 func delimited(t require.TestingT, label, delimiter string) Encoding {
 	enc, err := encodingOf(t, label).WithDelimiter(delimiter)
@@ -86,6 +88,8 @@ func TestRecords(t *testing.T) {
 		"long join":   {Config{StartPattern: startsWithS, MaxSize: 4}, "S1\nab\ncd\nS2\n", []string{"0:S1\na!", "9:S2"}},
 		"cri": {Config{Container: AnyContainer}, stamp + "stdout P he\n" + stamp + "stderr F oops\njunk\n" + stamp + "stdout F llo\n" + stamp + "stdout F\n",
 			[]string{"33:oops", "68:junk!", "0:hello"}},
+		"cri tags": {Config{Container: CRI}, stamp + "stdout F:x a b\n" + stamp + "stdout FF c\n" + stamp + "stdin F d\n",
+			[]string{"0:a b", "36:" + stamp + "stdout FF c!", "69:" + stamp + "stdin F d!"}},
 		"docker": {Config{Container: Docker}, `{"log":"a\"","stream":"stdout","time":"t"}` + "\n" + `{"log":"b\r\n","stream":"stdout","time":"t"}` + "\n{}\n",
 			[]string{`0:a"b`, "88:{}!"}},
 	} {
@@ -148,6 +152,14 @@ func TestARecordSpansTwoFiles(t *testing.T) {
 	require.Equal(t, Position{Offset: 64}, later.Position())
 }
 
+func TestACallThatYieldsARecordConsumesSomething(t *testing.T) {
+	f := New(&Config{MaxSize: 100, StartPattern: startsWithS}, Position{}, nil)
+	require.Empty(t, feedAll(f, []byte("S1\n")))
+	records, consumed := f.Feed(nil, Chunk{Data: []byte("S2\n")}, 1, time.Time{})
+	require.Equal(t, []string{"0:S1"}, show(records))
+	require.Equal(t, 3, consumed)
+}
+
 func TestOnlyCRs(t *testing.T) {
 	for data, want := range map[string]bool{"a\rb\r": true, "a\r": false, "first\na\rb": false} {
 		f := New(&Config{MaxSize: 100}, Position{}, nil)
@@ -180,7 +192,7 @@ func inPieces(config *Config, data []byte, next func() (size, limit int, restart
 		}
 		end := min(len(data), int(f.pos)+size+extra)
 		got, n := f.Feed(nil, Chunk{Data: bytes.Clone(data[f.pos:end]), More: size%2 == 0 && end < len(data)}, limit, time.Time{})
-		if records = append(records, got...); Count(got) > limit+1 { // A repeat may end a record as well.
+		if records = append(records, got...); Count(got) > limit+1 || len(got) > 0 && n == 0 { // A repeat may end a record as well.
 			return nil
 		}
 		switch {
@@ -198,12 +210,12 @@ func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		delimiter := rapid.SampledFrom([]string{"\n", "\n", "\r", "\x00", "\r\n", "\n\n"}).Draw(t, "delimiter")
 		config := &Config{
-			EndPattern:    rapid.SampledFrom([]*regexp.Regexp{nil, nil, endsWithA}).Draw(t, "end"),
+			EndPattern:    rapid.SampledFrom([]*match.Pattern{nil, nil, endsWithA}).Draw(t, "end"),
 			CommentPrefix: rapid.SampledFrom([]string{"", "a"}).Draw(t, "comment"),
 			StripANSI:     rapid.Bool().Draw(t, "ansi"),
 			MaxSize:       rapid.SampledFrom([]int{4, 1000}).Draw(t, "max"),
 			Container:     rapid.SampledFrom([]Container{NoContainer, AnyContainer}).Draw(t, "container"),
-			StartPattern:  rapid.SampledFrom([]*regexp.Regexp{nil, startsWithS}).Draw(t, "multiline"),
+			StartPattern:  rapid.SampledFrom([]*match.Pattern{nil, startsWithS}).Draw(t, "multiline"),
 			Encoding:      delimited(t, rapid.SampledFrom([]string{"", "utf-16le", "utf-16be", "gb18030"}).Draw(t, "encoding"), delimiter),
 		}
 		wrappers := []string{"%s"}
@@ -222,6 +234,11 @@ func TestAnyChunksAndRestartsYieldTheSameRecords(t *testing.T) {
 		}
 		whole := New(config, Position{}, nil)
 		want := show(whole.Flush(feedAll(whole, data)))
+		slow := *config
+		slow.CommentPrefix = cmp.Or(slow.CommentPrefix, "no line begins so, and no fast path is taken")
+		fast, general := New(config, Position{}, nil), New(&slow, Position{}, nil)
+		require.Equal(t, show(feedAll(general, data)), show(feedAll(fast, data)))
+		require.Equal(t, general.Position(), fast.Position())
 		config.Runs = rapid.Bool().Draw(t, "runs")
 		require.Equal(t, want, show(inPieces(config, data, func() (int, int, bool) {
 			return rapid.IntRange(1, 80).Draw(t, "size"), rapid.IntRange(1, 3).Draw(t, "limit"), rapid.Bool().Draw(t, "restart")
