@@ -20,7 +20,7 @@ func bySeq(t *track, seq int64) int {
 func (r *Reading) mayOwe(t *track) bool {
 	place, hasFile := r.finder.Place(t.Generation)
 	switch {
-	case r.tracks[t.Generation] != t || t.paused || t.Entry().Head.Len == 0:
+	case r.tracks[t.Generation] != t || t.brake == Refused || t.Entry().Head.Len == 0:
 		return false
 	case !hasFile:
 		return t.Custody() == ledger.Searching || t.reader.Pending()
