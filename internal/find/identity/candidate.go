@@ -42,7 +42,7 @@ func (d *decision) judge(f *File) Action {
 	switch {
 	case wait.cause == probing && admit.Duty == state.Deliver:
 		return Wait{File: f, Until: wait.until, Holds: admit.Origin}
-	case d.unplaced[admit.Origin] && f.Path != admit.Origin && admit.Duty == state.Deliver && !wait.exists() && !isEmpty:
+	case d.unplaced[admit.Origin] && f.Was != admit.Origin && admit.Duty == state.Deliver && !wait.exists() && !isEmpty:
 		return Wait{File: f, Holds: admit.Origin}
 	case wait.exists() || isEmpty && admit.Unclaimed:
 		return Wait{File: f, Until: wait.until}
