@@ -12,7 +12,7 @@ const (
 	// emptied often enough to stay near a quarter of that.
 	comfortableQueue = 4096
 	shortestNap      = 5 * time.Millisecond
-	longestNap       = pauseLen / 4
+	longestNap       = pauseLen / 2
 )
 
 // pacer decides when writes are handed on, as a network card does with its

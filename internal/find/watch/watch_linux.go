@@ -2,10 +2,13 @@ package watch
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/connectfilelog/connect-filelog/internal/read/schedule"
 )
 
 const (
@@ -22,7 +25,7 @@ type Watcher struct {
 	names, writes *instance
 	guard         Guard
 	ready         func()
-	stop          int // an eventfd
+	bell          *bell
 	done          chan struct{}
 
 	mu  sync.Mutex
@@ -34,9 +37,12 @@ type Watcher struct {
 func New(guard Guard, ready func()) (*Watcher, error) {
 	names, namesErr := newInstance(unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF)
 	writes, writesErr := newInstance(unix.IN_MODIFY)
-	stop, stopErr := unix.Eventfd(0, unix.EFD_CLOEXEC)
-	w := &Watcher{names: names, writes: writes, guard: guard, ready: ready, stop: stop, done: make(chan struct{}), buf: make([]byte, 64<<10)}
-	if err := errors.Join(namesErr, writesErr, stopErr); err != nil {
+	w := &Watcher{names: names, writes: writes, guard: guard, ready: ready, done: make(chan struct{}), buf: make([]byte, 64<<10)}
+	err := errors.Join(namesErr, writesErr)
+	if err == nil {
+		w.bell, err = newBell(names.fd, writes.fd)
+	}
+	if err != nil {
 		w.closeDescriptors()
 		return nil, err
 	}
@@ -75,13 +81,13 @@ func (w *Watcher) Take() (changes []Change, overflow bool) {
 
 // Close stops the Watcher.
 func (w *Watcher) Close() {
-	_, _ = unix.Write(w.stop, []byte{1, 1, 1, 1, 1, 1, 1, 1}) // Any count but 0 wakes the collector.
+	w.bell.close()
 	<-w.done
 	w.closeDescriptors()
 }
 
 func (w *Watcher) closeDescriptors() {
-	for _, fd := range []int{w.names.fd, w.writes.fd, w.stop} {
+	for _, fd := range []int{w.names.fd, w.writes.fd} {
 		if fd >= 0 {
 			_ = unix.Close(fd) // Nothing is lost with them.
 		}
@@ -102,24 +108,26 @@ func (w *Watcher) collect() {
 		namesSince, namesSettled time.Time // zero unless names are changing
 	)
 	for {
-		// The writes' queue is not polled during a pause, which is what saves the wake-ups.
-		polled := []unix.PollFd{{Fd: int32(w.stop), Events: unix.POLLIN}, {Fd: int32(w.names.fd), Events: unix.POLLIN}, {Fd: int32(w.writes.fd), Events: unix.POLLIN}}
-		if pace.pausing() {
-			polled[2].Fd = -1
-		}
-		_, _ = unix.Ppoll(polled, timeout(namesSettled, pace.drainAt), nil) // After a signal, it is simply called again.
-		now, tell := time.Now(), false
-		if polled[0].Revents != 0 {
+		rung, isOpen := w.bell.wait(schedule.Earliest(namesSettled, pace.drainAt))
+		if !isOpen {
 			return
 		}
-		if polled[1].Revents != 0 && w.drain(w.names) > 0 {
-			if namesSince.IsZero() {
-				namesSince = now
-			}
-			namesSettled = now.Add(min(quiet, maxWait-now.Sub(namesSince)))
+		now, tell := time.Now(), false
+		hasRung := func(in *instance) bool {
+			return slices.ContainsFunc(rung, func(e unix.EpollEvent) bool { return int(e.Fd) == in.fd })
 		}
-		if polled[2].Revents != 0 || pace.pausing() && !now.Before(pace.drainAt) {
+		if hasRung(w.names) {
+			if w.drain(w.names) > 0 {
+				namesSince = schedule.Earliest(namesSince, now)
+				namesSettled = now.Add(min(quiet, maxWait-now.Sub(namesSince)))
+			}
+			w.bell.arm(w.names.fd)
+		}
+		if hasRung(w.writes) || pace.pausing() && !now.Before(pace.drainAt) {
 			tell = pace.drained(now, w.drain(w.writes))
+			if !pace.pausing() { // During a pause the writes' queue does not ring, which is what saves the wake-ups.
+				w.bell.arm(w.writes.fd)
+			}
 		}
 		if !namesSince.IsZero() {
 			tell = !now.Before(namesSettled) // Writes wait for the end of the rotation too.
@@ -129,15 +137,4 @@ func (w *Watcher) collect() {
 			w.ready()
 		}
 	}
-}
-
-// timeout is the time until the first of those that are not zero, or nil.
-func timeout(times ...time.Time) (spec *unix.Timespec) {
-	for _, at := range times {
-		if wait := max(0, time.Until(at).Nanoseconds()); !at.IsZero() && (spec == nil || wait < spec.Nano()) {
-			until := unix.NsecToTimespec(wait)
-			spec = &until
-		}
-	}
-	return spec
 }
