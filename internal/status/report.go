@@ -1,0 +1,128 @@
+// Package status tells an operator which files are stuck, why, and what to do.
+// A running input serves a Report on a socket in its metadata directory, and
+// the status command asks for it and shows it.
+package status
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/connectfilelog/connect-filelog/internal/quote"
+)
+
+// State is what a file is doing, or waiting for.
+type State string
+
+// The states.
+const (
+	Unreadable    State = "unreadable"
+	Stalled       State = "stalled"
+	Refused       State = "refused"
+	Missed        State = "missed"
+	WaitingForAck State = "waiting_for_ack"
+	Recovering    State = "recovering"
+	Throttled     State = "throttled"
+	Reading       State = "reading"
+	PartialRecord State = "partial_record"
+	CaughtUp      State = "caught_up"
+)
+
+// States has every State, those that need attention first.
+var States = []State{Unreadable, Stalled, Refused, Missed, WaitingForAck, Recovering, Throttled, Reading, PartialRecord, CaughtUp}
+
+// rank puts a state that only a newer release knows before all others.
+func (s State) rank() int { return slices.Index(States, s) }
+
+// stuck reports whether a file stays as it is until somebody acts.
+func (s State) stuck() bool { return s.rank() <= Missed.rank() }
+
+// Report is one input at one moment. It crosses the socket as a gob, perhaps
+// between two releases: add fields, and rename none.
+type Report struct {
+	Running  bool      `json:"running"`
+	Patterns []Pattern `json:"patterns"`
+	Files    []File    `json:"files"`
+}
+
+// Pattern is one of the input's paths, and how many files it selects.
+type Pattern struct {
+	Pattern string `json:"pattern"`
+	Matches int    `json:"matches"`
+}
+
+// File is one selected file, or one generation of it.
+type File struct {
+	Path string `json:"path"`
+	// FileID is "" for a file that was never opened.
+	FileID string `json:"file_id"`
+	State  State  `json:"state"`
+	// Reason is a sentence that says what to do.
+	Reason     string `json:"reason"`
+	Offset     int64  `json:"offset"`
+	Size       int64  `json:"size"`
+	Lag        int64  `json:"lag"`
+	BadRecords int64  `json:"bad_records"`
+	LastRead   Moment `json:"last_read"`
+}
+
+// Moment is a time in Unix nanoseconds, or 0 for never.
+type Moment int64
+
+// MomentOf takes the zero time for never.
+func MomentOf(t time.Time) Moment {
+	if t.IsZero() {
+		return 0
+	}
+	return Moment(t.UnixNano())
+}
+
+// MarshalJSON writes RFC 3339, or null.
+func (m Moment) MarshalJSON() ([]byte, error) {
+	if m == 0 {
+		return []byte("null"), nil
+	}
+	return time.Unix(0, int64(m)).UTC().MarshalJSON()
+}
+
+// Sort puts the files that need attention first.
+func (r *Report) Sort() {
+	// Moving pointers rather than files matters when there are 100,000 of them.
+	type key struct {
+		rank int
+		*File
+	}
+	keys := make([]key, len(r.Files))
+	for i := range r.Files {
+		keys[i] = key{r.Files[i].State.rank(), &r.Files[i]}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if order := cmp.Or(a.rank-b.rank, cmp.Compare(b.BadRecords, a.BadRecords), cmp.Compare(b.Lag, a.Lag)); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Path, b.Path)
+	})
+	r.Files = make([]File, len(keys))
+	for i, k := range keys {
+		r.Files[i] = *k.File
+	}
+}
+
+// WriteJSON writes the report as one line.
+func (r Report) WriteJSON(w io.Writer) error {
+	// A script can loop over an empty array, and not over null.
+	if r.Patterns == nil {
+		r.Patterns = []Pattern{}
+	}
+	if r.Files == nil {
+		r.Files = []File{}
+	}
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(quote.JSON(text), '\n'))
+	return err
+}
