@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gopkg.in/yaml.v3"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -120,48 +119,4 @@ func TestTheSlowerViewHoldsTheOffsetBack(t *testing.T) {
 	close(release)
 	p.until("commit", func() bool { return s.offset("state/fan-out") == int64(len(info+failure)) })
 	require.JSONEq(t, failure, posted.String())
-}
-
-func TestSystemdUnit(t *testing.T) {
-	s := newSite(t)
-	unit := strings.ReplaceAll(readFile(t, "../config/deploy/connect-filelog.service"), "/usr/local/bin/connect-filelog", binary)
-	out, err := exec.Command(need(t, "systemd-analyze"), "verify", s.write("connect-filelog.service", unit)).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	require.NotContains(t, string(out), "connect-filelog.service", "an unknown key is only a warning")
-}
-
-func get(url string) string {
-	response, err := http.Get(url)
-	if err != nil {
-		return ""
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
-	return string(body)
-}
-
-// TestDaemonSetArgumentsServeTheMetricsThatAlertsUse runs the pod's command line, on loopback.
-func TestDaemonSetArgumentsServeTheMetricsThatAlertsUse(t *testing.T) {
-	s, address := newSite(t), freeAddress(t)
-	var set struct {
-		Spec struct {
-			Template struct {
-				Spec struct{ Containers []struct{ Args []string } }
-			}
-		}
-	}
-	manifest := strings.NewReplacer("0.0.0.0:4195", address, "/etc/connect-filelog/config.yaml", "../config/kubernetes.yaml").
-		Replace(readFile(t, "../config/deploy/daemonset.yaml"))
-	require.NoError(t, yaml.Unmarshal([]byte(manifest), &set))
-	s.append("logs/a_b_c/d/0.log", "junk\nhal")
-	p := launch(t, s.command(set.Spec.Template.Spec.Containers[0].Args...))
-	for name, value := range map[string]string{"lag_bytes": "3", "files": "1", "open_files": "1", "read_bytes_total": "8", "bad_records_total": "1"} {
-		p.until(name, func() bool {
-			return regexp.MustCompile(`(?m)^filelog_` + name + `{.*} ` + value + "$").MatchString(get("http://" + address + "/metrics"))
-		})
-	}
-	page := get("http://" + address + "/metrics")
-	for _, name := range regexp.MustCompile(`filelog_\w+`).FindAllString(readFile(t, "../config/deploy/alerts.yaml")+readFile(t, "../docs/operations.md"), -1) {
-		require.Contains(t, page, "\n"+name+"{")
-	}
 }

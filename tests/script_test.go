@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ func TestCommands(t *testing.T) {
 		ts.Check(err)
 		return plain
 	}
+	migrating := readFile(t, "../docs/migrating.md")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
@@ -31,6 +33,20 @@ func TestCommands(t *testing.T) {
 				defer f.Close()
 				_, err = f.WriteString(unquote(ts, args[1]))
 				ts.Check(err)
+			},
+			// expand FILE... replaces the variables in files.
+			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
+				for _, name := range args {
+					ts.Check(os.WriteFile(ts.MkAbs(name), []byte(os.Expand(ts.ReadFile(name), ts.Getenv)), 0o600))
+				}
+			},
+			// documented TEXT runs the command of the page on migrating that holds this text.
+			"documented": func(ts *testscript.TestScript, _ bool, args []string) {
+				found := regexp.MustCompile("```sh\n(.*" + regexp.QuoteMeta(args[0]) + ".*)").FindStringSubmatch(migrating)
+				if found == nil {
+					ts.Fatalf("no command has %q", args[0])
+				}
+				ts.Check(ts.Exec("sh", "-c", found[1]))
 			},
 			// await FILE TEXT waits until a file holds exactly this.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {

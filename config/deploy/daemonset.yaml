@@ -17,12 +17,14 @@ spec:
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: "4195" }
     spec:
       automountServiceAccountToken: false
-      terminationGracePeriodSeconds: 30
+      terminationGracePeriodSeconds: 120 # Longer than the slowest output takes to answer.
       tolerations: [ { operator: Exists } ]
       containers:
         - name: connect-filelog
           image: connect-filelog:latest # Build it from the Dockerfile, and push it to your registry.
           args: [ run, --set, "http.address=0.0.0.0:4195", --set, "metrics.prometheus={}", /etc/connect-filelog/config.yaml ]
+          env:
+            - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
           ports: [ { name: http, containerPort: 4195 } ]
           readinessProbe:
             httpGet: { path: /ready, port: http }

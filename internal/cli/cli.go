@@ -13,8 +13,14 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+// The script that builds the packages has the linker set these.
+var linkedVersion, linkedDate string
+
 // Version returns the module's version, and the time of its commit.
 func Version() (version, date string) {
+	if linkedVersion != "" {
+		return linkedVersion, linkedDate
+	}
 	version, date = "v0.1.0-dev", "unknown"
 	info, ok := debug.ReadBuildInfo()
 	if !ok {

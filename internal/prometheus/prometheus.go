@@ -26,8 +26,6 @@ func init() {
 	})
 }
 
-const help = "A Redpanda Connect metric."
-
 type exporter struct {
 	registry *prometheus.Registry
 	mu       sync.Mutex
@@ -72,7 +70,7 @@ func (c counter) IncrFloat64(n float64) { c.Add(max(0, n)) }
 
 func (e *exporter) NewCounterCtor(name string, labels ...string) service.MetricsExporterCounterCtor {
 	v := vector(e, "counter", name, labels, func() *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help(name)}, labels)
 	})
 	return func(values ...string) service.MetricsExporterCounter {
 		return counter{v.WithLabelValues(valid(values)...)}
@@ -86,7 +84,7 @@ func (g gauge) SetFloat64(n float64) { g.gauge.Set(n) }
 
 func (e *exporter) NewGaugeCtor(name string, labels ...string) service.MetricsExporterGaugeCtor {
 	v := vector(e, "gauge", name, labels, func() *prometheus.GaugeVec {
-		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help(name)}, labels)
 	})
 	return func(values ...string) service.MetricsExporterGauge { return gauge{v.WithLabelValues(valid(values)...)} }
 }
@@ -98,7 +96,7 @@ func (t timer) Timing(nanos int64) { t.Observe(float64(nanos)) }
 func (e *exporter) NewTimerCtor(name string, labels ...string) service.MetricsExporterTimerCtor {
 	v := vector(e, "timer", name, labels, func() *prometheus.SummaryVec {
 		objectives := map[float64]float64{0.5: 0.05, 0.9: 0.01, 0.99: 0.001}
-		return prometheus.NewSummaryVec(prometheus.SummaryOpts{Name: name, Help: help, Objectives: objectives}, labels)
+		return prometheus.NewSummaryVec(prometheus.SummaryOpts{Name: name, Help: help(name), Objectives: objectives}, labels)
 	})
 	return func(values ...string) service.MetricsExporterTimer { return timer{v.WithLabelValues(valid(values)...)} }
 }
