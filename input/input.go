@@ -31,16 +31,17 @@ func Register(env *service.Environment, name string, open func(key string) (trac
 }
 
 type filelog struct {
-	engine   *engine.Engine
-	report   *reporter
-	out      *deliveries
-	replay   bool
-	claim    claim
-	tenure   tenure
-	life     sync.Mutex // keeps the constructor, Connect and Close apart
-	started  bool
-	closed   chan struct{}
-	watching sync.WaitGroup
+	engine     *engine.Engine
+	report     *reporter
+	out        *deliveries
+	replay     bool
+	claim      claim
+	tenure     tenure
+	life       sync.Mutex // keeps the constructor, Connect and Close apart
+	started    bool
+	stopStatus func() // nil until it is started
+	closed     chan struct{}
+	watching   sync.WaitGroup
 }
 
 // constructor does all that can fail, since only its errors stop the start.
@@ -67,6 +68,7 @@ func (in *filelog) Connect(context.Context) error {
 	if !in.started {
 		in.started = true
 		in.tenure.advance(connected)
+		in.stopStatus = in.serveStatus()
 		in.engine.Start()
 		in.observe()
 		in.watching.Go(in.watch)
@@ -98,6 +100,7 @@ func (in *filelog) watch() {
 
 func (in *filelog) observe() {
 	in.report.observe(time.Now(), in.engine.Stats(), in.out.oldest())
+	in.report.census.set(in.engine.Census())
 }
 
 func (in *filelog) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
@@ -143,6 +146,7 @@ func (in *filelog) next(ctx context.Context) (*delivery, error) {
 		}
 		b, err := in.engine.Next(ctx, in.out.rejected)
 		if err == nil {
+			in.report.records.Incr(int64(recordsIn(b)))
 			return in.out.begin(b), nil
 		} else if !errors.Is(err, batch.ErrInterrupted) {
 			return nil, err
@@ -164,6 +168,9 @@ func (in *filelog) shutDown() {
 	}
 	close(in.closed)
 	in.watching.Wait()
+	if in.started { // The socket goes while the directory is still locked.
+		in.stopStatus()
+	}
 	if err := in.engine.Close(); err != nil { // Benthos discards what Close returns.
 		in.report.log.Errorf("The last offsets may not be saved, so the next run may repeat records: %v", err)
 	}

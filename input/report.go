@@ -36,7 +36,9 @@ type reporter struct {
 	readBytes, truncations, lostBytes *service.MetricCounter
 	openErrors, commitErrors          *service.MetricCounter
 	bad, droppedRecords               *service.MetricCounter
+	records, filtered, deleted        *service.MetricCounter
 	lag, files, open, oldestWait      *service.MetricGauge
+	census                            censusGauges
 
 	mu     sync.Mutex
 	floods map[flood]*quota
@@ -72,6 +74,7 @@ func newReporter(res *service.Resources) *reporter {
 		readBytes: counter("read_bytes"), truncations: counter("truncations"), lostBytes: counter("lost_bytes"),
 		openErrors: counter("open_errors"), commitErrors: counter("commit_errors"),
 		bad: counter("bad_records"), droppedRecords: counter("dropped_records"),
+		records: counter("records"), filtered: counter("filtered_records"), deleted: counter("deleted_files"), census: newCensusGauges(m),
 		lag: m.NewGauge("filelog_lag_bytes"), files: m.NewGauge("filelog_files"),
 		open: m.NewGauge("filelog_open_files"), oldestWait: m.NewGauge("filelog_oldest_unacked_seconds"),
 	}
@@ -104,6 +107,8 @@ func (r *reporter) count(e event.Event) {
 		r.openErrors.Incr(1)
 	case event.CommitFailed:
 		r.commitErrors.Incr(1)
+	case event.Deleted:
+		r.deleted.Incr(1)
 	case event.BadRecord:
 		r.bad.Incr(1)
 	case event.Dropped:
@@ -122,12 +127,15 @@ func (r *reporter) isFlood(e event.Event) bool {
 	return false
 }
 
-func (r *reporter) dropped(b *batch.Batch, cause error) {
-	records := 0
-	for _, m := range b.Messages {
-		records += max(1, m.Records)
+func recordsIn(b *batch.Batch) (records int) {
+	for i := range b.Messages {
+		records += max(1, b.Messages[i].Records)
 	}
-	r.take(event.Dropped{Path: b.Path, Offset: b.Messages[0].Offset, Records: records, Err: cause})
+	return records
+}
+
+func (r *reporter) dropped(b *batch.Batch, cause error) {
+	r.take(event.Dropped{Path: b.Path, Offset: b.Messages[0].Offset, Records: recordsIn(b), Err: cause})
 }
 
 func (r *reporter) allow(f flood) bool {
@@ -203,5 +211,6 @@ func size(n int64) string {
 
 func (r *reporter) finish(stats engine.Stats) {
 	r.setGauges(stats, 0)
+	r.census.set(engine.Census{})
 	r.sumUp(time.Now())
 }

@@ -34,5 +34,6 @@ func main() {
 		}),
 		service.CLIOptAddCommand(cli.Tail()),
 		service.CLIOptAddCommand(cli.Offsets()),
+		service.CLIOptAddCommand(cli.Status()),
 	)
 }

@@ -5,26 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/connectfilelog/connect-filelog/internal/quote"
 )
 
 // Offsets returns the offsets command.
 func Offsets() *cli.Command {
 	return &cli.Command{
 		Name:  "offsets",
-		Usage: "List or reset the offsets in a metadata directory",
-		Description: `Both work whether or not the input is running. Examples:
+		Usage: "List, reset or import the offsets in a metadata directory",
+		Description: `All work whether or not the input is running. Examples:
 
   connect-filelog offsets list /var/lib/connect-filelog/my_app
   connect-filelog offsets reset /var/lib/connect-filelog/my_app --file app.log`,
 		HideHelpCommand: true,
-		Subcommands:     []*cli.Command{listCommand(), resetCommand()},
+		Subcommands:     []*cli.Command{listCommand(), resetCommand(), importCommand()},
 		Action: func(*cli.Context) error {
-			return errors.New("offsets needs a command, list or reset; see --help")
+			return errors.New("offsets needs a command, list, reset or import; see --help")
 		},
 	}
 }
@@ -59,7 +60,7 @@ func list(c *cli.Context) error {
 	defer files.close()
 	rows := make([]listing, len(files.all))
 	for i, t := range files.all {
-		offset, size := t.progress()
+		offset, size, _ := t.progress()
 		rows[i] = listing{string(t.Path), t.id, offset, size, max(0, size-offset)}
 	}
 	if c.Bool("json") {
@@ -68,17 +69,9 @@ func list(c *cli.Context) error {
 	var table strings.Builder
 	table.WriteString("PATH\tOFFSET\tSIZE\tLAG\tFILE ID\n")
 	for _, row := range rows {
-		fmt.Fprintf(&table, "%s\t%d\t%d\t%d\t%s\n", printable(row.Path), row.Offset, row.Size, row.Lag, row.FileID)
+		fmt.Fprintf(&table, "%s\t%d\t%d\t%d\t%s\n", quote.Name(row.Path), row.Offset, row.Size, row.Lag, row.FileID)
 	}
 	out := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
 	_, err = io.WriteString(out, table.String())
 	return errors.Join(err, out.Flush())
-}
-
-// printable quotes a name that could move the cursor or break a line.
-func printable(name string) string {
-	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
-		return quoted
-	}
-	return name
 }

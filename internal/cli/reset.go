@@ -13,6 +13,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/state"
+	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
@@ -55,10 +56,10 @@ func reset(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		if moves[t.id], err = destination(c, t, files.delimiter); err != nil {
-			return fmt.Errorf("%s: %w", printable(string(t.Path)), err)
+		if moves[t.id], err = destination(c, t, files.meta.LineDelimiter); err != nil {
+			return fmt.Errorf("%s: %w", quote.Name(string(t.Path)), err)
 		}
-		what = fmt.Sprintf("%s to offset %d", printable(string(t.Path)), moves[t.id].Offset)
+		what = fmt.Sprintf("%s to offset %d", quote.Name(string(t.Path)), moves[t.id].Offset)
 	} else {
 		for _, t := range files.all {
 			if !t.Gone {
@@ -87,7 +88,7 @@ func named(files []tracked, name string) (tracked, error) {
 	}
 	var choices strings.Builder
 	for _, t := range matches {
-		fmt.Fprintf(&choices, "\n  %s (%s)", printable(string(t.Path)), t.id)
+		fmt.Fprintf(&choices, "\n  %s (%s)", quote.Name(string(t.Path)), t.id)
 	}
 	return tracked{}, fmt.Errorf("%q is ambiguous; give one of these paths or file ids:%s", name, choices.String())
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/pattern"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
+	"github.com/connectfilelog/connect-filelog/internal/quote"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
@@ -110,7 +111,7 @@ func printAll(ctx context.Context, e *engine.Engine, out *bufio.Writer, meta boo
 		} else if err != nil {
 			return err
 		}
-		path := printable(b.Path)
+		path := quote.Name(b.Path)
 		for _, m := range b.Messages { // Flush reports any error of these writes.
 			if meta {
 				_, _ = fmt.Fprintf(out, "%s\t%d\t%s\n", path, m.Offset, m.Body)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -21,10 +22,20 @@ import (
 
 // trackedFiles is the files of a metadata directory, by path.
 type trackedFiles struct {
-	all       []tracked
-	delimiter string
-	pool      *source.Pool
+	all []tracked
+	// unfollowed is the entries of files that are not read, in no order.
+	unfollowed []tracked
+	meta       state.Meta
+	fs         disk.FS
+	pool       *source.Pool
 }
+
+func newTrackedFiles(fs disk.FS, meta state.Meta) *trackedFiles {
+	meta.LineDelimiter = cmp.Or(meta.LineDelimiter, "\n")
+	return &trackedFiles{meta: meta, fs: fs, pool: source.NewPool(fs, 1)}
+}
+
+var errNoOffsets = errors.New("holds no offsets: give the metadata_dir of an input that has run")
 
 // tracked is an entry of the state, under the name that its file has now.
 type tracked struct {
@@ -36,6 +47,10 @@ type tracked struct {
 
 // load returns the files in a command's DIR, as they will be once pending resets are applied.
 func load(c *cli.Context) (*trackedFiles, error) {
+	return loadOn(c, disk.OS{})
+}
+
+func loadOn(c *cli.Context, fs disk.FS) (*trackedFiles, error) {
 	if c.NArg() != 1 {
 		return nil, fmt.Errorf("offsets %s needs one DIR; see --help", c.Command.Name)
 	}
@@ -44,7 +59,10 @@ func load(c *cli.Context) (*trackedFiles, error) {
 	resets, _ := state.PendingResets(dir)
 	values, readErr := tracker.ReadDir(dir)
 	if errors.Is(readErr, os.ErrNotExist) {
-		return nil, fmt.Errorf("%q holds no offsets: give the metadata_dir of an input that has run", dir)
+		if len(resets) == 0 {
+			return nil, fmt.Errorf("%q %w", dir, errNoOffsets)
+		}
+		readErr = nil // It has only imports so far.
 	}
 	meta, entries, decodeErr := state.Decode(values)
 	for _, err := range []error{readErr, decodeErr} {
@@ -54,7 +72,13 @@ func load(c *cli.Context) (*trackedFiles, error) {
 			return nil, fmt.Errorf("%q: %w", dir, err)
 		}
 	}
-	files := &trackedFiles{delimiter: cmp.Or(meta.LineDelimiter, "\n"), pool: source.NewPool(disk.OS{}, 1)}
+	files := newTrackedFiles(fs, meta)
+	for _, reset := range resets {
+		for id, imported := range reset.Imports {
+			imported.Seq = math.MaxInt64 // It will be the latest.
+			entries[id] = cmp.Or(entries[id], imported)
+		}
+	}
 	for id, entry := range entries {
 		for _, reset := range resets {
 			if to, ok := reset.Files[id]; ok {
@@ -63,6 +87,8 @@ func load(c *cli.Context) (*trackedFiles, error) {
 		}
 		if entry.Followed() {
 			files.all = append(files.all, tracked{id: id, Entry: entry})
+		} else {
+			files.unfollowed = append(files.unfollowed, tracked{id: id, Entry: entry})
 		}
 	}
 	files.follow()
@@ -80,7 +106,7 @@ func (files *trackedFiles) follow() {
 			present, where = append(present, t), append(where, find.Whereabouts(t.Entry))
 		}
 	}
-	for i, file := range catalog.Locate(disk.OS{}, files.pool, where) {
+	for i, file := range catalog.Locate(files.fs, files.pool, where) {
 		t := present[i]
 		t.file = file
 		if file == nil || file.Facts().Path == string(t.Path) {
@@ -112,16 +138,19 @@ func (t tracked) open() (io.ReaderAt, int64, error) {
 	return content, size, nil
 }
 
-// progress returns how far the file has gone out, of how many bytes.
-func (t tracked) progress() (offset, size int64) {
-	_, size, err := t.open()
+// progress returns how far the file has gone out, of how many bytes. The figures hold with an error too.
+func (t tracked) progress() (offset, size int64, err error) {
+	if t.file != nil && t.file.Facts().Info.Size == t.Size && t.file.Facts().Info.ModTime == t.ModTime { // It need not be opened.
+		return t.Delivered(t.Size), t.Size, nil
+	}
+	_, size, err = t.open()
 	switch {
 	case err == nil && size >= t.Offset:
-		return t.Delivered(size), size
-	case t.file != nil && t.file.Facts().Path == string(t.Path) && !errors.Is(err, os.ErrPermission):
-		return 0, t.file.Facts().Info.Size // It was truncated, and is read from its start.
+		return t.Delivered(size), size, nil
+	case t.file != nil && t.file.Facts().Path == string(t.Path) && (err == nil || disk.IsMissing(err)):
+		return 0, t.file.Facts().Info.Size, nil // It was truncated, and is read from its start.
 	}
-	return t.Delivered(t.Size), t.Size // What it last had may still be in a copy.
+	return t.Delivered(t.Size), t.Size, err // What it last had may still be in a copy.
 }
 
 // patient waits for an archive to get to an offset.

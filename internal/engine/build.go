@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/event"
@@ -98,6 +99,10 @@ func (e *Engine) load() error {
 	if damage != nil || delimiter != cmp.Or(meta.LineDelimiter, "\n") {
 		e.ledger.EditMeta(func(m *state.Meta) { m.LineDelimiter = delimiter })
 	}
+	selection := state.Selection{Paths: e.cfg.Paths.Patterns(), Exclude: e.cfg.Paths.Excludes()}
+	if !slices.Equal(selection.Paths, meta.Selection.Paths) || !slices.Equal(selection.Exclude, meta.Selection.Exclude) {
+		e.ledger.EditMeta(func(m *state.Meta) { m.Selection = selection })
+	}
 	return nil
 }
 
@@ -120,6 +125,7 @@ func (e *Engine) build() {
 		},
 		Ledger: e.ledger, Policy: identity.Policy{CatchUp: cfg.CatchUp, StopAtEOF: cfg.StopAtEOF},
 		Encoding: cfg.Frame.Encoding, StartAtEnd: cfg.StartAtEnd, IgnoreOlder: cfg.IgnoreOlder,
+		Settled: func(g *ledger.Generation) { e.reading.NoteSettled(g) },
 	})
 	e.reading = read.New(read.Config{
 		Reader: reader.Config{
@@ -128,7 +134,7 @@ func (e *Engine) build() {
 		},
 		Finder: e.finder, Ledger: e.ledger, Queue: e.queue, Report: e.report,
 		StopAtEOF: cfg.StopAtEOF, PartialLineTimeout: cfg.PartialLineTimeout, CloseRemovedAfter: cfg.CloseRemovedAfter,
-		TurnRecords: cfg.TurnRecords, BatchRecords: cfg.BatchRecords,
+		TurnRecords: cfg.TurnRecords, BatchRecords: cfg.BatchRecords, DeleteAfter: cfg.DeleteAfter, BytesPerSecond: cfg.BytesPerSecond,
 	})
 }
 

@@ -34,6 +34,8 @@ type Config struct {
 	CatchUp            bool
 	PartialLineTimeout time.Duration
 	CloseRemovedAfter  time.Duration
+	DeleteAfter        time.Duration
+	BytesPerSecond     int
 	MaxOpenFiles       int
 
 	TurnRecords  int

@@ -49,6 +49,7 @@ type Engine struct {
 	mu        sync.Mutex
 	requests  []func()
 	stats     Stats
+	census    census
 }
 
 // stage is how far an Engine has come with its start.

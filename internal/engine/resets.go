@@ -50,6 +50,9 @@ func (e *Engine) applyReset(request state.Reset) {
 	if request.Err != nil {
 		e.report(event.ResetUnreadable{Name: request.Name, Err: request.Err})
 	}
+	for id, entry := range request.Imports {
+		e.importEntry(id, *entry)
+	}
 	for id, to := range request.Files {
 		e.Reset(id, to)
 	}

@@ -24,6 +24,7 @@ const (
 	Recovering    State = "recovering"
 	WaitingForAck State = "waiting_for_ack"
 	Refused       State = "refused"
+	Throttled     State = "throttled"
 	PartialRecord State = "partial_record"
 	Unreadable    State = "unreadable"
 	Stalled       State = "stalled"
@@ -72,7 +73,12 @@ func (e *Engine) Describe() (s Snapshot) {
 	for i, pattern := range e.cfg.Paths.Patterns() {
 		s.Patterns = append(s.Patterns, PatternStatus{pattern, matches[i]})
 	}
-	now := e.cfg.World.Now()
+	s.Files = e.describeFiles()
+	return s
+}
+
+func (e *Engine) describeFiles() []FileStatus {
+	now, files := e.cfg.World.Now(), make([]FileStatus, 0, e.ledger.Totals().Files)
 	for g := range e.ledger.All() {
 		entry, reading := g.Entry(), e.reading.Status(g)
 		if g.Custody() == ledger.Tombstone || !entry.Followed() && entry.Duty != state.Missed {
@@ -84,16 +90,17 @@ func (e *Engine) Describe() (s Snapshot) {
 		}
 		file.Lag = max(0, file.Size-file.Offset)
 		file.State, file.Reason = e.stateOf(g, reading, now)
-		s.Files = append(s.Files, file)
+		files = append(files, file)
 	}
 	for path, err := range e.finder.Unopened() {
-		file := FileStatus{Path: path, State: Reading}
+		file := FileStatus{Path: path, State: Reading, Size: e.finder.SizeAt(path)}
+		file.Lag = file.Size
 		if err != nil {
 			file.State, file.Reason = troubled(err)
 		}
-		s.Files = append(s.Files, file)
+		files = append(files, file)
 	}
-	return s
+	return files
 }
 
 func troubled(err error) (State, string) {
@@ -116,8 +123,11 @@ func (e *Engine) stateOf(g *ledger.Generation, reading read.Status, now time.Tim
 		return Unreadable, "its directory is missing, or is an empty mount point"
 	case reading.Paused:
 		return Refused, ""
-	case g.Unacknowledged() && (!reading.Unread || now.Sub(reading.AwaitedSince) > patience):
+	case g.Unacknowledged() && (!reading.Unread || now.Sub(reading.AwaitedSince) > patience),
+		reading.Unread && e.reading.JammedFor(now) > patience:
 		return WaitingForAck, ""
+	case reading.Unread && reading.Throttled:
+		return Throttled, ""
 	case g.Custody().Homeless() || reading.Unread && entry.Aside:
 		return Recovering, ""
 	case reading.Unread:

@@ -139,6 +139,8 @@ type (
 		Path   string
 		Offset int64
 	}
+	// ImportUnused is an imported offset that is dropped.
+	ImportUnused struct{ Path string }
 	// ResetUnreadable is a request that is dropped.
 	ResetUnreadable struct {
 		Name string
@@ -172,4 +174,5 @@ func (StateDamaged) isEvent()    {}
 func (CommitFailed) isEvent()    {}
 func (CommitsResumed) isEvent()  {}
 func (Reset) isEvent()           {}
+func (ImportUnused) isEvent()    {}
 func (ResetUnreadable) isEvent() {}

@@ -71,6 +71,8 @@ func Describe(e Event) string {
 		return "Offsets are being committed again."
 	case Reset:
 		return fmt.Sprintf("The offset of %q is reset to %d.", e.Path, e.Offset)
+	case ImportUnused:
+		return fmt.Sprintf("The imported offset of %q is dropped, since the input does not follow that file under this name.", e.Path)
 	case ResetUnreadable:
 		return fmt.Sprintf("The reset request %q is dropped, since it cannot be read: %v", e.Name, e.Err)
 	}
@@ -88,7 +90,7 @@ func Level(e Event) slog.Level {
 		return errorUnless(!e.Skipped)
 	case Lost, Damaged, Dropped, Refused, StateDamaged, ResetUnreadable:
 		return slog.LevelError
-	case Awaited, Unmatched, Unwatched, Overflowed, Stalled, EndUnknown, Missed, Vanished, OnlyCRs, Kept:
+	case Awaited, Unmatched, Unwatched, Overflowed, Stalled, EndUnknown, Missed, Vanished, OnlyCRs, Kept, ImportUnused:
 		return slog.LevelWarn
 	case Changed, Deleted:
 		return slog.LevelDebug

@@ -183,7 +183,7 @@ func (f *Finder) archiveIn(t *file, duty state.Duty) state.Archive {
 	if content.Damage != nil && duty != state.History {
 		f.report(event.Damaged{Path: t.Facts().Path, Offset: content.Size, Err: content.Damage})
 	}
-	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size}
+	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size, Damaged: content.Damage != nil}
 }
 
 func (f *Finder) admit(t *file, a identity.Admit, before *ledger.Generation) {

@@ -123,6 +123,24 @@ func (f *Finder) Unopened() iter.Seq2[string, error] {
 	}
 }
 
+// SizeAt returns the size that the file of this name had at the latest look, or 0.
+func (f *Finder) SizeAt(path string) int64 {
+	if file := f.catalog.At(path); file != nil {
+		return max(0, file.Facts().Info.Size)
+	}
+	return 0
+}
+
+// HeldBytes sums up the deleted files that are still open.
+func (f *Finder) HeldBytes() (bytes int64) {
+	for t := range f.detached.all() {
+		if info := t.Facts().Info; info.Deleted && t.Content().IsOpen() {
+			bytes += info.Size
+		}
+	}
+	return bytes
+}
+
 // Matches counts the files that each pattern selects.
 func (f *Finder) Matches() []int {
 	return f.cfg.Catalog.Paths.Count(f.catalog.Selected())

@@ -40,6 +40,10 @@ func (f *Finder) Begin(veryFirst bool) {
 func (f *Finder) expectStored() {
 	for _, g := range slices.Backward(slices.SortedFunc(f.ledger.All(), bySeq)) {
 		e := g.Entry()
+		if f.mayBeDeleted(&e) {
+			f.discard(g)
+			continue
+		}
 		f.noteOrigin(g.Origin())
 		var expected *catalog.File
 		if !e.Gone {

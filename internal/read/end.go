@@ -70,6 +70,12 @@ func (r *Reading) endingOf(t *track, place find.Place, now time.Time) ending {
 		}
 		again = schedule.Earliest(again, due)
 	}
+	if due := r.dueAt(t, place); !due.IsZero() && t.hasPending() {
+		if !due.After(now) {
+			return ending{timesOut, again}
+		}
+		again = schedule.Earliest(again, due)
+	}
 	return ending{staysOpen, again}
 }
 
@@ -84,7 +90,7 @@ func (r *Reading) atEnd(t *track, place find.Place, c *reader.Chunk) {
 		r.goOn(t, 0)
 		return
 	}
-	t.unread, t.turnLeft = false, 0
+	t.unread, t.throttled, t.turnLeft = false, false, 0
 	r.closeArchive(t)
 	switch end.kind {
 	case staysOpen:

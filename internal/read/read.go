@@ -28,6 +28,9 @@ type Config struct {
 	StopAtEOF          bool
 	PartialLineTimeout time.Duration
 	CloseRemovedAfter  time.Duration
+	// DeleteAfter and BytesPerSecond are off at 0.
+	DeleteAfter    time.Duration
+	BytesPerSecond int
 	// TurnRecords is the most that a file gives before the next has its turn, or 0 for one batch.
 	TurnRecords  int
 	BatchRecords int
@@ -47,8 +50,11 @@ type Reading struct {
 	// debtors is, for each origin, the generations that may hold up a later one, oldest first.
 	debtors  map[string][]*track
 	decoders decoders
+	spool    spool
 
 	bytesRead int64
+	// awaitedSince is when the latest ack came, or the wait for one began.
+	awaitedSince time.Time
 }
 
 // New returns a Reading of the generations that the Finder wakes.
@@ -64,6 +70,7 @@ func (r *Reading) now() time.Time {
 func (r *Reading) TakeAcks() {
 	for _, receipt := range r.cfg.Queue.TakeReceipts() {
 		g := receipt.Ticket.Generation
+		r.awaitedSince = r.now()
 		if receipt.Ticket.Epoch.Over() {
 			continue
 		}
@@ -72,6 +79,7 @@ func (r *Reading) TakeAcks() {
 		}
 		if receipt.Skipped {
 			r.ledger.NoteSkipped(receipt.Owner)
+			r.ledger.NoteSkipped(g)
 		}
 		if t := r.tracks[receipt.Owner]; t != nil {
 			t.badRecords += int64(receipt.Bad)
@@ -91,6 +99,7 @@ func (r *Reading) Step(now time.Time) {
 		r.turn(r.turns.Take())
 	}
 	r.feedStarved()
+	r.stepSpool(now)
 }
 
 func (r *Reading) canTurn() bool {
@@ -99,17 +108,25 @@ func (r *Reading) canTurn() bool {
 
 // Busy reports whether Step has work now.
 func (r *Reading) Busy() bool {
-	return r.canTurn() || r.canFeed()
+	return r.canTurn() || r.canFeed() || r.canDelete()
 }
 
 // Due returns when Step next has work, or the zero time.
 func (r *Reading) Due() time.Time {
-	return r.alarms.Next()
+	return schedule.Earliest(r.alarms.Next(), r.spool.alarms.Next())
 }
 
 // Finished reports whether nothing is left to read, to wait for, or to be acknowledged.
 func (r *Reading) Finished() bool {
-	return r.turns.Len()+len(r.unsaved)+r.cfg.Queue.Unacknowledged() == 0 && r.Due().IsZero()
+	return r.turns.Len()+len(r.unsaved)+r.cfg.Queue.Unacknowledged() == 0 && r.alarms.Next().IsZero() && !r.isDeleting()
+}
+
+// JammedFor returns how long the output has kept every file from being read.
+func (r *Reading) JammedFor(now time.Time) time.Duration {
+	if r.cfg.Queue.HasRoom() {
+		return 0
+	}
+	return now.Sub(r.awaitedSince)
 }
 
 // BytesRead counts the bytes that were read in this run.
@@ -144,6 +161,7 @@ func (r *Reading) Review(g *ledger.Generation) {
 	}
 	r.rest(t, place)
 	r.updateDebt(t)
+	r.reviewDeletion(t)
 }
 
 // Revisit is for a rescan. A writer that fills reserved space changes no size, and through mmap no time.

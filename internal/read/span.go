@@ -63,6 +63,9 @@ func (r *Reading) send(t *track, y reader.Yield) {
 	if !t.Unacknowledged() {
 		t.awaitedSince = r.now()
 	}
+	if r.cfg.Queue.Unacknowledged() == 0 {
+		r.awaitedSince = r.now()
+	}
 	jobs := r.cut(t, y)
 	progress := r.takeProgress(t)
 	for i, job := range jobs {

@@ -3,6 +3,8 @@ package read
 import (
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
 	"github.com/connectfilelog/connect-filelog/internal/machine"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
@@ -43,6 +45,8 @@ const (
 	Paused
 	// Unreachable waits for its file to be readable.
 	Unreachable
+	// Throttled waits for its allowance of bytes.
+	Throttled
 )
 
 type move = machine.Move[Progress]
@@ -85,6 +89,11 @@ type track struct {
 	footprint int
 	buffered  int // its share of the process's pending bytes
 
+	limiter *rate.Limiter // nil until it is needed
+	// throttled says that it has waited for its allowance since it was last at its end.
+	throttled bool
+	deletion  deletion
+
 	badRecords   int64
 	awaitedSince time.Time
 	warnedOfCRs  bool
@@ -114,6 +123,8 @@ func (r *Reading) dropTrack(g *ledger.Generation) {
 	delete(r.tracks, g)
 	r.turns.Remove(t)
 	r.alarms.Set(t, time.Time{})
+	r.spool.alarms.Set(t, time.Time{})
+	r.spool.doomed.Remove(t)
 	r.closeArchive(t)
 	t.setBuffered(0)
 	r.updateDebt(t)
@@ -150,9 +161,9 @@ type Status struct {
 	Progress Progress
 	Obstacle Obstacle
 	// Unread says that bytes wait to be read, and Pending that some wait to become a record.
-	Unread, Pending bool
-	Paused          bool
-	BadRecords      int64
+	Unread, Pending   bool
+	Paused, Throttled bool
+	BadRecords        int64
 	// AwaitedSince is when it last got an ack, or began to wait for one.
 	LastRead, AwaitedSince time.Time
 }
@@ -164,7 +175,7 @@ func (r *Reading) Status(g *ledger.Generation) Status {
 		return Status{}
 	}
 	return Status{
-		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Paused: t.paused,
+		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Paused: t.paused, Throttled: t.throttled,
 		BadRecords: t.badRecords, LastRead: t.reader.ReadAt(), AwaitedSince: t.awaitedSince,
 	}
 }

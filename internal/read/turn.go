@@ -30,6 +30,8 @@ func (r *Reading) turn(t *track) {
 	switch obstacle := r.obstacleOf(t, place, hasFile); {
 	case obstacle != NoObstacle:
 		r.block(t, obstacle)
+	case hasFile && r.throttledFor(t, place) > 0:
+		r.throttle(t, place)
 	case hasFile:
 		r.read(t, place)
 	default:
@@ -108,7 +110,9 @@ func (r *Reading) read(t *track, place find.Place) {
 	result := reader.Result{Outcome: reader.Failed, Err: err}
 	if err == nil {
 		r.inherit(t, place)
+		src.Allowance = r.allowance(t)
 		result = t.reader.Step(src, limit)
+		r.charge(t, min(t.reader.Reached()-reached, src.Allowance)) // A hole that is passed over is free.
 	}
 	r.bytesRead += t.reader.Reached() - reached
 	count := frame.Count(result.Records)

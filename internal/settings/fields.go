@@ -125,6 +125,13 @@ func (f *fields) size(name string) int {
 	return int(size)
 }
 
+func (f *fields) sizeOrOff(name string) int {
+	if value := f.text(name); value == off || value == "" {
+		return 0
+	}
+	return f.size(name)
+}
+
 func (f *fields) regexp(name, source string) *regexp.Regexp {
 	re, err := regexp.Compile(source)
 	switch {

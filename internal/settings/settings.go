@@ -46,6 +46,8 @@ func (f *fields) settings() Settings {
 		CatchUp:            f.flag(fieldCatchUp),
 		PartialLineTimeout: f.durationOrOff(fieldPartialTimeout),
 		CloseRemovedAfter:  f.duration(fieldCloseRemoved),
+		DeleteAfter:        f.durationOrOff(fieldDeleteAfter),
+		BytesPerSecond:     f.sizeOrOff(fieldBytesPerSecond),
 		MaxOpenFiles:       f.count(fieldMaxOpenFiles),
 		TurnRecords:        f.count(fieldTurnRecords),
 		BatchRecords:       f.count(fieldBatchRecords),
@@ -61,6 +63,9 @@ func (f *fields) settings() Settings {
 	}
 	if s.Engine.MetadataDir == "" && s.Engine.IgnoreOlder > 0 {
 		f.refuse(fieldIgnoreOlder, f.text(fieldIgnoreOlder), needsDir)
+	}
+	if d, err := parseDuration(f.text(fieldDeleteAfter)); err == nil && d == 0 {
+		f.refuse(fieldDeleteAfter, f.text(fieldDeleteAfter), "use off, or longer than a file's writer may pause, such as 5m")
 	}
 	s.Engine.Paths, s.Engine.Rotated = f.selection()
 	return s

@@ -39,6 +39,8 @@ const (
 	fieldCatchUp        = "catch_up_rotated"
 	fieldRotatedPaths   = "rotated_paths"
 	fieldCloseRemoved   = "close_removed_after"
+	fieldDeleteAfter    = "delete_after"
+	fieldBytesPerSecond = "max_bytes_per_second"
 	fieldMaxOpenFiles   = "max_open_files"
 	fieldTurnRecords    = "poll_max_batch_size"
 	fieldBatchRecords   = "max_block_size"
@@ -184,6 +186,10 @@ func deliveryFields() []*service.ConfigField {
 			Description("Replay a rejected batch, whole, until the output takes it. With `false` it is dropped, counted, and committed past."),
 		service.NewStringField(fieldCloseRemoved).Default("5s").Advanced().
 			Description("How long a removed file must be quiet before it is closed and forgotten."),
+		service.NewStringField(fieldDeleteAfter).Default(off).Advanced().
+			Description("For spool directories: delete a file once all of it is acknowledged and committed, and it has not been modified for this long. What is pending goes out then. A file from which a record was skipped or dropped is kept, and so is a symlink's target."),
+		service.NewStringField(fieldBytesPerSecond).Default(off).Advanced().
+			Description("A size, such as `1MiB`. Each file is read no faster, after a burst of one second's worth. Other files are not slowed."),
 	}
 }
 

@@ -20,6 +20,7 @@ type Set struct {
 	excludePaths node
 	excludeNames node
 	given        []given
+	excludes     []string
 	root         string
 }
 
@@ -89,7 +90,7 @@ func (s *Set) On(fs disk.FS) *Set {
 	if !changed {
 		return s
 	}
-	literal := &Set{excludePaths: s.excludePaths, excludeNames: s.excludeNames, root: s.root}
+	literal := &Set{excludePaths: s.excludePaths, excludeNames: s.excludeNames, excludes: s.excludes, root: s.root}
 	for _, g := range all {
 		_ = literal.add(g) // Each was added without an error before.
 	}
@@ -168,15 +169,16 @@ func (s *Set) addExclude(cwd, glob string) error {
 		return err
 	}
 	for _, alternative := range alternatives {
-		at := &s.excludeNames
+		at, absolute := &s.excludeNames, alternative
 		switch {
 		case strings.HasPrefix(alternative, "**/"):
 			at = &s.excludePaths
 		case strings.Contains(alternative, "/"):
 			var dir string
 			dir, alternative = s.anchor(cwd, alternative)
-			at = s.excludePaths.literal(dir)
+			at, absolute = s.excludePaths.literal(dir), filepath.Join(dir, alternative)
 		}
+		s.excludes = append(s.excludes, absolute)
 		if err := at.add(alternative, 0); err != nil {
 			return err
 		}
@@ -191,6 +193,11 @@ func (s *Set) Match(path string) bool {
 
 func (s *Set) excluded(path string) bool {
 	return s.excludeNames.follow(filepath.Base(path)).match() || s.excludePaths.follow(path).match()
+}
+
+// Excludes returns globs that leave out the same names in any working directory.
+func (s *Set) Excludes() []string {
+	return s.excludes
 }
 
 // Patterns returns the paths as they were given, made absolute.

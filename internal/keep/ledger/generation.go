@@ -71,9 +71,10 @@ type Generation struct {
 	ceiling *state.Checkpoint
 	spans   []*Span
 
-	savedBy commit.Number // the commit that its first record waits for
-	counted Totals        // its share of the ledger's
-	encode  func() []byte
+	savedBy  commit.Number // the commit that its first record waits for
+	doomedBy commit.Number // the commit that its file's deletion waits for
+	counted  Totals        // its share of the ledger's
+	encode   func() []byte
 }
 
 // Cursor is how far a generation has been read.

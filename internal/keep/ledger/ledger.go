@@ -4,8 +4,6 @@ package ledger
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"iter"
 	"maps"
 	"slices"
@@ -131,7 +129,7 @@ func (l *Ledger) Admit(entry state.Entry, before, placeholder *Generation) *Gene
 	}
 	g := placeholder
 	if g == nil {
-		g = l.newGeneration(newID(), entry)
+		g = l.newGeneration(state.NewID(), entry)
 	} else {
 		l.unregister(g)
 		g.entry, g.cursor.Offset, g.cursor.Tail = entry, entry.Offset, entry.Tail
@@ -139,7 +137,12 @@ func (l *Ledger) Admit(entry state.Entry, before, placeholder *Generation) *Gene
 			l.move(g, seal)
 		}
 	}
-	line := l.lineageOf(origin)
+	l.insert(g, before)
+	return g
+}
+
+func (l *Ledger) insert(g, before *Generation) {
+	line := l.lineageOf(g.Origin())
 	at := len(line.generations)
 	if before != nil {
 		at = line.index(before)
@@ -152,13 +155,11 @@ func (l *Ledger) Admit(entry state.Entry, before, placeholder *Generation) *Gene
 		l.changed(later)
 	}
 	g.savedBy = l.commits.Hurry(0)
-	return g
 }
 
-func newID() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // It never fails.
-	return hex.EncodeToString(id[:])
+// Import adds an entry under an id of its own, as its origin's latest.
+func (l *Ledger) Import(id string, entry state.Entry) {
+	l.insert(l.newGeneration(id, entry), nil)
 }
 
 func (line *lineage) index(g *Generation) int {

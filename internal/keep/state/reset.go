@@ -2,6 +2,7 @@ package state
 
 import (
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ const resetPrefix = "reset-"
 // this waits beside it, as a file, until the input has committed it.
 type Reset struct {
 	Files map[string]Checkpoint `json:"files"`
+	// Imports is new entries, by file id.
+	Imports map[string]*Entry `json:"imports,omitempty"`
 
 	// Name is the file's, and Err why it cannot be read.
 	Name string `json:"-"`
@@ -28,6 +31,10 @@ type Reset struct {
 
 // RequestReset leaves a Reset in dir, durably, and owned by the owner of dir.
 func RequestReset(dir string, files map[string]Checkpoint) error {
+	return request(dir, Reset{Files: files})
+}
+
+func request(dir string, r Reset) error {
 	parent, err := os.Open(dir)
 	if err != nil {
 		return err
@@ -48,7 +55,7 @@ func RequestReset(dir string, files map[string]Checkpoint) error {
 			return err
 		}
 	}
-	if err := json.NewEncoder(f).Encode(Reset{Files: files}); err != nil {
+	if err := json.NewEncoder(f).Encode(r); err != nil {
 		return err
 	}
 	if err := f.CloseAtomicallyReplace(); err != nil {
@@ -80,8 +87,13 @@ func PendingResets(dir string) (resets []Reset, err error) {
 				err = errors.New("an offset is out of range")
 			}
 		}
+		for id, e := range r.Imports {
+			if _, idErr := hex.DecodeString(id); idErr != nil || id == "" || e == nil || !e.valid() {
+				err = errors.New("an imported entry is out of range")
+			}
+		}
 		if err != nil {
-			r.Files, r.Err = nil, err
+			r.Files, r.Imports, r.Err = nil, nil, err
 		}
 		resets = append(resets, r)
 	}

@@ -34,6 +34,13 @@ type Meta struct {
 	// LineDelimiter is the setting, unless it is LF, for commands that look for a line's start.
 	LineDelimiter string      `json:"line_delimiter,omitzero"`
 	Unskipped     []Unskipped `json:"unskipped,omitempty"`
+	Selection     Selection   `json:"selection,omitzero"`
+}
+
+// Selection is the paths and exclude settings of the latest run, made absolute, for the status command.
+type Selection struct {
+	Paths   []string `json:"paths"`
+	Exclude []string `json:"exclude,omitempty"`
 }
 
 // Unskipped is a file of the very first scan that is to begin at its end, and
@@ -100,6 +107,8 @@ type Entry struct {
 	// Intact says that every record before the offset was delivered or filtered
 	// out, and none skipped. Only such a file may be deleted.
 	Intact bool `json:"intact,omitzero"`
+	// Doomed says that delete_after is about to remove the file, or has.
+	Doomed bool `json:"doomed,omitzero"`
 }
 
 // Duty is what is to be done with a generation.
@@ -121,6 +130,8 @@ type Archive struct {
 	Head window.Window `json:"head"`
 	// Content counts the bytes that can be decompressed.
 	Content int64 `json:"content"`
+	// Damaged says that it holds more than those.
+	Damaged bool `json:"damaged,omitzero"`
 }
 
 // IsArchive reports whether the generation's bytes are compressed.
@@ -176,6 +187,10 @@ func (c *Checkpoint) valid() bool {
 	return c.Offset >= 0 && c.Directive >= 0 && validWindow(c.Tail)
 }
 
+func (e *Entry) valid() bool {
+	return e.Origin != "" && e.Checkpoint.valid() && validWindow(e.Head) && validWindow(e.Archive.Head)
+}
+
 func validWindow(w window.Window) bool {
 	return w.At >= 0 && 0 <= w.Len && w.Len <= window.MaxLen
 }
@@ -194,7 +209,7 @@ func Decode(values map[string][]byte) (meta Meta, entries map[string]*Entry, err
 		if key == MetaKey {
 			fault = json.Unmarshal(value, &meta)
 		} else if fault = json.Unmarshal(value, &entry); fault == nil {
-			if entry.Origin != "" && entry.valid() && validWindow(entry.Head) && validWindow(entry.Archive.Head) {
+			if entry.valid() {
 				entries[key] = &entry
 			} else {
 				fault = errors.New("a field is out of range")

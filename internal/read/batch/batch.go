@@ -114,6 +114,8 @@ func (q *Queue) format(b *Batch, j *Job) {
 			continue
 		}
 		b.bad = append(b.bad, badRecord{r.Offset, err})
+		// Of an oversized record, only the start is streamed.
+		b.receipt.Skipped = b.receipt.Skipped || q.cfg.BadRecords == Skip || errors.Is(err, frame.ErrTooLong)
 		if q.cfg.BadRecords == Stream {
 			a.addBad(r, err)
 		} else if q.cfg.BadRecords == Halt {
@@ -122,7 +124,7 @@ func (q *Queue) format(b *Batch, j *Job) {
 		}
 	}
 	a.endBlock()
-	b.receipt.Bad, b.receipt.Skipped = len(b.bad), len(b.bad) > 0 && q.cfg.BadRecords == Skip
+	b.receipt.Bad = len(b.bad)
 	j.Release(!a.lent && !j.SharesData)
 }
 

@@ -84,7 +84,7 @@ func (r *Reader) scanPastShed(src Source) Result {
 	if r.reached >= src.End {
 		return Result{Outcome: AtEnd}
 	}
-	data, err := disk.Read(src.Content, r.reached, int(min(src.End-r.reached, ChunkLen)))
+	data, err := disk.Read(src.Content, r.reached, int(min(src.ahead(r.reached), ChunkLen)))
 	if err != nil {
 		return Result{Err: err}
 	}

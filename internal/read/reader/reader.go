@@ -40,6 +40,16 @@ type Source struct {
 	// Head vouches for the content, unless that is Fixed, as an archive's is.
 	Head  window.Window
 	Fixed bool
+	// Allowance, unless it is 0, is the most new bytes that a step takes.
+	Allowance int64
+}
+
+// ahead returns how many bytes from an offset on a step may take.
+func (s Source) ahead(offset int64) int64 {
+	if s.Allowance > 0 {
+		return min(s.End-offset, s.Allowance)
+	}
+	return s.End - offset
 }
 
 // Outcome is how a step ended.
@@ -127,7 +137,7 @@ func (r *Reader) Step(src Source, limit int) Result {
 			return Result{Outcome: Failed, Err: result.Err}
 		}
 		isInLongRecord := ChunkLen/2 <= r.Buffered() && r.Buffered() <= r.cfg.Frame.MaxSize && max(r.dataAt, r.zerosTo) <= r.pos
-		if result.Outcome != More || len(result.Records) > 0 || !isInLongRecord || r.cfg.Now().Sub(began) >= r.cfg.FillTimeout {
+		if result.Outcome != More || len(result.Records) > 0 || !isInLongRecord || src.Allowance > 0 || r.cfg.Now().Sub(began) >= r.cfg.FillTimeout {
 			return result
 		}
 		result.Release(true)
@@ -147,7 +157,7 @@ func (r *Reader) readChunk(src Source, limit int) Result {
 	// The bytes before pos come with the same read, and vouch for it.
 	back := min(r.pos, window.MaxLen)
 	c := Chunk{At: r.pos - back}
-	buf := r.newBuffer(int(min(back+src.End-r.pos, int64(r.readLen))))
+	buf := r.newBuffer(int(min(back+src.ahead(r.pos), int64(r.readLen))))
 	data, hasNULs, err := readSteady(src, buf, c.At)
 	if err != nil {
 		return Result{Err: err}

@@ -1,0 +1,35 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+)
+
+var advice = map[State]string{
+	Stalled:       "Its file system does not answer. Check the mount; reading goes on by itself once it answers.",
+	Refused:       "The output rejects one of its records and takes others. The log quotes it. Mend the destination, set on_refusal: stream, or pass it with offsets reset.",
+	Missed:        "It was rotated away unread. Set catch_up_rotated: true before it is deleted.",
+	WaitingForAck: "The output has not answered, or is rejecting. If this lasts, check the destination, and the log for its errors.",
+	Recovering:    "It was truncated or removed, and its rest is being sought or read in a copy. Leave its rotated files in place.",
+	Throttled:     "It is read at max_bytes_per_second. Raise that if its lag keeps growing.",
+	Reading:       "It has a backlog, which is being read. If its lag keeps growing, try emit: blocks.",
+	PartialRecord: "Its last record is not complete. If its writer never ends it, set partial_line_timeout.",
+	CaughtUp:      "All of it is acknowledged. Nothing needs doing.",
+}
+
+// Explain sets Reason. cause is why an unreadable file cannot be read.
+func (f *File) Explain(cause string, running bool) {
+	switch {
+	case f.State == Unreadable && strings.Contains(cause, syscall.EACCES.Error()):
+		f.Reason = "Permission denied. Let the input's user read it and enter its directories, or exclude it."
+	case f.State == Unreadable:
+		f.Reason = fmt.Sprintf("It cannot be read: %s. Mend that, or exclude it; each rescan tries again.", cause)
+	case !running && (f.State == Reading || f.State == Recovering):
+		f.Reason = "The input is stopped. Start it to read the rest."
+	case f.BadRecords > 0 && (f.State == CaughtUp || f.State == Reading):
+		f.Reason = "It has bad records, whose causes are in the log. Check the format and columns with the try command."
+	default:
+		f.Reason = advice[f.State]
+	}
+}
