@@ -125,7 +125,6 @@ func (e *Engine) build() {
 		},
 		Ledger: e.ledger, Policy: identity.Policy{CatchUp: cfg.CatchUp, StopAtEOF: cfg.StopAtEOF},
 		Encoding: cfg.Frame.Encoding, StartAtEnd: cfg.StartAtEnd, IgnoreOlder: cfg.IgnoreOlder,
-		Settled: func(g *ledger.Generation) { e.reading.NoteSettled(g) },
 	})
 	e.reading = read.New(read.Config{
 		Reader: reader.Config{

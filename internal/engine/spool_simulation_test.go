@@ -29,7 +29,7 @@ type spoolSimulation struct {
 }
 
 func (s *spoolSimulation) name() string {
-	return fmt.Sprintf("/spool/%d.%s", s.random.IntN(5), []string{"log", "log", "log", "tmp"}[s.random.IntN(4)])
+	return fmt.Sprintf("/spool/%c.%s", 'a'+s.random.IntN(5), []string{"log", "log", "log", "tmp"}[s.random.IntN(4)])
 }
 
 func (s *spoolSimulation) linesOf(path string) []string {
@@ -133,7 +133,8 @@ func TestNoFileIsDeletedWithAnUnacknowledgedByte(t *testing.T) {
 			for _, name := range s.left() {
 				lines := s.linesOf("/spool/" + name)
 				kept += strings.Join(lines, "")
-				require.True(t, strings.HasSuffix(name, ".tmp") || slices.ContainsFunc(lines, s.isSpoiled), "%s is left:\n%s", name, s.warnings())
+				require.True(t, strings.HasSuffix(name, ".tmp") || slices.ContainsFunc(lines, s.isSpoiled), 
+					"%s is left with %q: %+v", name, lines, s.engine.Describe().Files)
 			}
 			for _, line := range s.written {
 				require.Contains(t, kept, line)

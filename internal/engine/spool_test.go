@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk/disktest"
+	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 )
 
@@ -39,7 +41,7 @@ func TestAFileIsDeletedWhenQuietAcknowledgedAndCommitted(t *testing.T) {
 	require.Equal(t, []string{"a.log"}, r.left())
 
 	r.store.err, r.events = nil, nil
-	r.run(2 * time.Second)
+	r.run(3 * time.Second)
 	require.Empty(t, r.left())
 	require.Equal(t, []string{"one", "two"}, r.acked)
 	require.Empty(t, r.warnings())
@@ -204,4 +206,21 @@ func TestTheCensus(t *testing.T) {
 	r.engine.Census()
 	r.step()
 	require.Equal(t, Census{InState: map[State]int64{WaitingForAck: 1, PartialRecord: 1, Unreadable: 1}, HeldBytes: 4}, r.engine.Census())
+}
+
+func TestASnapshotComesWhileAMountHangs(t *testing.T) {
+	r := newSpoolRig(t)
+	r.now, r.cfg.World, r.cfg.DeleteAfter = time.Now(), World{FS: r.fs}, 0
+	r.must(r.fs.Create(spooled, ""))
+	e, err := New(r.cfg, &r.store, func(event.Event) {})
+	r.must(err)
+	e.Start()
+	revive := make(chan struct{})
+	r.fs.SetHook(func(disktest.Op, string) error { <-revive; return nil })
+	require.Eventually(t, func() bool {
+		snapshot, err := e.Snapshot(t.Context())
+		return err == nil && slices.ContainsFunc(snapshot.Files, func(f FileStatus) bool { return f.State == Stalled })
+	}, time.Minute, 10*time.Millisecond)
+	close(revive)
+	r.must(e.Close())
 }

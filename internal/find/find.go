@@ -26,9 +26,6 @@ type Config struct {
 
 	StartAtEnd  bool
 	IgnoreOlder time.Duration
-
-	// Settled is told of each generation of which all that was read has been acknowledged.
-	Settled func(*ledger.Generation)
 }
 
 // Finder is not safe for concurrent use.
@@ -124,7 +121,6 @@ func (f *Finder) Step(now time.Time) (rescanned bool) {
 	}
 	for _, g := range f.ledger.TakeSettled() {
 		f.noteSettled(g)
-		f.cfg.Settled(g)
 	}
 	f.forgetTombstones(now)
 	f.stepSurveys()

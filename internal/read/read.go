@@ -59,7 +59,11 @@ type Reading struct {
 
 // New returns a Reading of the generations that the Finder wakes.
 func New(cfg Config) *Reading {
-	return &Reading{cfg: cfg, finder: cfg.Finder, ledger: cfg.Ledger, tracks: map[*ledger.Generation]*track{}, debtors: map[string][]*track{}}
+	r := &Reading{cfg: cfg, finder: cfg.Finder, ledger: cfg.Ledger, tracks: map[*ledger.Generation]*track{}, debtors: map[string][]*track{}}
+	if cfg.DeleteAfter > 0 {
+		cfg.Ledger.OnSettled = r.noteSettled
+	}
+	return r
 }
 
 func (r *Reading) now() time.Time {

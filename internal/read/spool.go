@@ -43,10 +43,10 @@ func (r *Reading) dueAt(t *track, place find.Place) time.Time {
 	return place.ChangedAt.Add(r.cfg.DeleteAfter)
 }
 
-// NoteSettled is for a generation of which all that was read is acknowledged.
-func (r *Reading) NoteSettled(g *ledger.Generation) {
-	if t := r.tracks[g]; t != nil && r.cfg.DeleteAfter > 0 {
-		r.spool.alarms.Set(t, r.now())
+// noteSettled is for a generation of which all that was read is acknowledged.
+func (r *Reading) noteSettled(g *ledger.Generation) {
+	if t := r.tracks[g]; t != nil {
+		r.spool.alarms.Set(t, time.Unix(0, 0)) // It rings in this very step.
 	}
 }
 

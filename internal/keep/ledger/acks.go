@@ -158,6 +158,9 @@ func (l *Ledger) NoteRead(g *Generation, cursor Cursor) {
 }
 
 func (l *Ledger) noteIfSettled(g *Generation) {
+	if l.OnSettled != nil && g.Settled() {
+		l.OnSettled(g)
+	}
 	if g.custody.Homeless() && g.Settled() {
 		l.settled = append(l.settled, g)
 	}

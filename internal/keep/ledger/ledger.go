@@ -17,6 +17,9 @@ import (
 
 // Ledger is not safe for concurrent use.
 type Ledger struct {
+	// OnSettled, unless it is nil, is told when all that was read of a generation is acknowledged. It must not change the Ledger.
+	OnSettled func(*Generation)
+
 	commits *commit.Committer
 	now     func() time.Time
 
