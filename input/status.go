@@ -28,9 +28,8 @@ func (in *filelog) status(ctx context.Context) (report status.Report, _ error) {
 	for i, f := range snapshot.Files {
 		report.Files[i] = status.File{
 			Path: f.Path, FileID: f.FileID, State: status.State(f.State), Offset: f.Offset, Size: f.Size, Lag: f.Lag,
-			BadRecords: f.BadRecords, LastRead: status.MomentOf(f.LastRead),
+			Reason: f.Reason, BadRecords: f.BadRecords, LastRead: status.MomentOf(f.LastRead),
 		}
-		report.Files[i].Explain(f.Reason, true)
 	}
 	return report, err
 }

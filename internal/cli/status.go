@@ -68,6 +68,7 @@ func askStatus(c *cli.Context) (status.Report, error) {
 	if errors.Is(err, status.ErrStopped) {
 		report, err = stoppedStatus(c)
 	}
+	report.Explain()
 	report.Sort()
 	return report, err
 }

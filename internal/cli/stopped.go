@@ -49,15 +49,13 @@ type survey struct {
 
 // add takes err for the reason why a file cannot be read, unless it is only missing.
 func (s *survey) add(f status.File, err error) {
-	cause := ""
 	switch {
 	case errors.Is(err, disk.ErrStalled):
 		f.State = status.Stalled
 	case err != nil && !disk.IsMissing(err):
-		f.State, cause = status.Unreadable, event.Cause(err)
+		f.State, f.Reason = status.Unreadable, event.Cause(err)
 	}
 	f.Lag = max(0, f.Size-f.Offset)
-	f.Explain(cause, false)
 	s.report.Files = append(s.report.Files, f)
 }
 

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"syscall"
@@ -18,9 +19,16 @@ var advice = map[State]string{
 	CaughtUp:      "All of it is acknowledged. Nothing needs doing.",
 }
 
-// Explain sets Reason. cause is why an unreadable file cannot be read.
-func (f *File) Explain(cause string, running bool) {
-	switch {
+// Explain turns each file's Reason from a bare cause into advice. The command
+// does that, since a sentence for each file would double the size of an answer.
+func (r *Report) Explain() {
+	for i := range r.Files {
+		r.Files[i].explain(r.Running)
+	}
+}
+
+func (f *File) explain(running bool) {
+	switch cause := f.Reason; {
 	case f.State == Unreadable && strings.Contains(cause, syscall.EACCES.Error()):
 		f.Reason = "Permission denied. Let the input's user read it and enter its directories, or exclude it."
 	case f.State == Unreadable:
@@ -30,6 +38,6 @@ func (f *File) Explain(cause string, running bool) {
 	case f.BadRecords > 0 && (f.State == CaughtUp || f.State == Reading):
 		f.Reason = "It has bad records, whose causes are in the log. Check the format and columns with the try command."
 	default:
-		f.Reason = advice[f.State]
+		f.Reason = cmp.Or(advice[f.State], cause)
 	}
 }

@@ -59,7 +59,7 @@ type File struct {
 	// FileID is "" for a file that was never opened.
 	FileID string `json:"file_id"`
 	State  State  `json:"state"`
-	// Reason is a sentence that says what to do.
+	// Reason is why it cannot be read, and after Explain a sentence that says what to do.
 	Reason     string `json:"reason"`
 	Offset     int64  `json:"offset"`
 	Size       int64  `json:"size"`

@@ -208,3 +208,17 @@ func BenchmarkAHundredThousandFiles(b *testing.B) {
 		})
 	}
 }
+
+func TestEveryStateHasAdvice(t *testing.T) {
+	r := Report{Running: true}
+	for _, state := range States {
+		r.Files = append(r.Files, File{State: state, Reason: "permission denied"})
+	}
+	r.Explain()
+	seen := map[string]bool{}
+	for _, f := range r.Files {
+		assert.Regexp(t, `^[A-Z].*\.$`, f.Reason, f.State)
+		seen[f.Reason] = true
+	}
+	assert.Len(t, seen, len(States))
+}
