@@ -18,6 +18,9 @@ const (
 	filesPerState = 8
 )
 
+// wideScreen has room for every column and a path.
+const wideScreen = 100
+
 type colour string
 
 const (
@@ -160,6 +163,11 @@ func (s Screen) files(groups [][]File, limit int, now time.Time) []string {
 			last := &rows[len(rows)-1]
 			last.notes = append(last.notes, s.paint(faint, fmt.Sprintf("  and %s more %s, %s behind; --all lists them",
 				humanize.Comma(int64(len(rest))), last.state, size(totalLag(rest)))))
+		}
+	}
+	if s.Height > 0 && s.Width < wideScreen { // The path matters more than the size and the last read.
+		for i, r := range rows {
+			rows[i].figures = slices.Concat(r.figures[1:3], r.figures[4:])
 		}
 	}
 	return s.table(rows)
