@@ -60,7 +60,7 @@ const (
 	noState stage = iota
 	loaded
 	scanned
-	running
+	started
 )
 
 // Start returns once the first scan is done and recorded, and its watches are set.
@@ -68,7 +68,7 @@ func (e *Engine) Start() {
 	e.guard.Run(e.Scan)
 	_ = e.commits.Flush() // A failure is reported and retried, and reading goes on.
 	e.publish()
-	e.stage = running
+	e.stage = started
 	go func() {
 		e.guard.Run(e.run)
 		close(e.stopped)
@@ -175,7 +175,7 @@ func (e *Engine) release() {
 func (e *Engine) Close() error {
 	close(e.stop)
 	switch e.stage {
-	case running:
+	case started:
 		<-e.stopped
 	case scanned:
 		e.guard.Run(e.shutDown)
