@@ -133,7 +133,7 @@ func TestNoFileIsDeletedWithAnUnacknowledgedByte(t *testing.T) {
 			for _, name := range s.left() {
 				lines := s.linesOf("/spool/" + name)
 				kept += strings.Join(lines, "")
-				require.True(t, strings.HasSuffix(name, ".tmp") || slices.ContainsFunc(lines, s.isSpoiled), 
+				require.True(t, strings.HasSuffix(name, ".tmp") || slices.ContainsFunc(lines, s.isSpoiled),
 					"%s is left with %q: %+v", name, lines, s.engine.Describe().Files)
 			}
 			for _, line := range s.written {

@@ -58,7 +58,7 @@ func TestRegexpAnswersWhatIsNotCompiled(t *testing.T) {
 
 func TestAnInvalidExpressionHasRegexpsError(t *testing.T) {
 	const invalid = `a(`
-	_, want := regexp.Compile(invalid) //nolint:staticcheck // Its error is what is compared.
+	_, want := regexp.Compile(invalid) //nolint:staticcheck,gocritic // Its error is what is compared.
 	_, got := Compile(invalid)
 	require.Error(t, got)
 	require.Equal(t, want, got)
