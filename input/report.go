@@ -111,6 +111,8 @@ func (r *reporter) count(e event.Event) {
 		r.deleted.Incr(1)
 	case event.BadRecord:
 		r.bad.Incr(1)
+	case event.Filtered:
+		r.filtered.Incr(int64(e.Records))
 	case event.Dropped:
 		r.droppedRecords.Incr(int64(e.Records))
 	}

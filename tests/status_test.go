@@ -87,6 +87,9 @@ func TestASpoolIsEmptiedOverTwoRuns(t *testing.T) {
 	s.append("logs/bad.log", "{}\njunk\n")
 	s.append("logs/good.log", "{}\n")
 	s.run(s.config("*.log", "format: JSONEachRow"), stopAtEOF).finish()
+	launch(t, s.command("try", s.config("*.log", "delete_after: 1ms"))).finish()
+	require.FileExists(t, s.path("logs/good.log"))
+
 	p := s.run(s.config("*.log", "format: JSONEachRow, delete_after: 1ms"), stopAtEOF)
 	require.Empty(t, p.finish())
 	require.Contains(t, p.log(), `bad.log\" is not deleted`)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,9 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 // spanWorld writes records of several lines, and rotates between any two of
@@ -184,10 +185,11 @@ func TestSimulationOfRecordsThatSpanRotations(t *testing.T) {
 		w := &spanWorld{rig: fakeRig(t, "*.log"), roll: roll, keys: map[string]string{}, acked: map[string]bool{}}
 		defer w.crash()
 		w.cfg.CatchUp, w.cfg.BatchRecords = true, roll(3)
+		w.sink = func(e event.Event) { w.record(e); w.note("  %T%+v", e, e) }
 		if roll(2) == 0 {
 			w.cfg.Frame.Container = frame.CRI
 		} else {
-			w.cfg.Frame.StartPattern, w.cfg.Frame.Timeout = regexp.MustCompile("^S"), never
+			w.cfg.Frame.StartPattern, w.cfg.Frame.Timeout = match.MustCompile("^S"), never
 		}
 		w.work()
 		w.writeLine()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/disk/disktest"
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/batch"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
 )
 
 const spooled = "/spool/a.log"
@@ -60,7 +60,7 @@ func TestWhatIsDeletedAndWhatIsKept(t *testing.T) {
 		"empty lines": {content: "one\r\n\n\n"},
 		"an archive":  {content: archive},
 		"a multiline record": {content: "one\n two\n", prepare: func(r *spoolRig) {
-			r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = regexp.MustCompile(`^\S`), time.Hour
+			r.cfg.Frame.StartPattern, r.cfg.Frame.Timeout = match.MustCompile(`^\S`), time.Hour
 		}},
 		"hard links": {content: "one\n", left: "backup", prepare: func(r *spoolRig) {
 			r.must(errors.Join(r.fs.Link(spooled, "/spool/b.log"), r.fs.Link(spooled, "/spool/backup")))

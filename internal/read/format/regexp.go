@@ -3,26 +3,28 @@ package format
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/connectfilelog/connect-filelog/internal/quote"
+	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/internal/read/table"
+	"github.com/connectfilelog/connect-filelog/internal/read/value"
 )
 
 type pattern struct {
-	re       *regexp.Regexp
+	re       *match.Pattern
 	captures []int   // the groups that are fields
 	groups   *Header // their names, or nil if they go by position
 }
 
-func compilePattern(source string, t *table) (*pattern, error) {
+func compilePattern(source string, t *table.Table) (*pattern, error) {
 	if source == "" {
 		return nil, errors.New("format Regexp needs an RE2 expression with named groups")
 	}
-	if _, err := regexp.Compile(source); err != nil {
+	if _, err := match.Compile(source); err != nil {
 		return nil, err
 	}
 	// A dot takes the line breaks of a multiline record.
-	re, err := regexp.Compile(`(?s)\A(?:` + source + `)\z`)
+	re, err := match.Compile(`(?s)\A(?:` + source + `)\z`)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +40,7 @@ func compilePattern(source string, t *table) (*pattern, error) {
 		p.groups.setNames(names, t)
 		return p, p.groups.err
 	}
-	if t == nil || len(t.inputs) != re.NumSubexp() {
+	if t == nil || len(t.Inputs) != re.NumSubexp() {
 		return nil, errors.New("name its groups, as in (?P<level>\\w+), or give it one group for each column")
 	}
 	for i := range re.NumSubexp() {
@@ -47,17 +49,40 @@ func compilePattern(source string, t *table) (*pattern, error) {
 	return p, nil
 }
 
-func (p *Parser) splitRegexp(record []byte) error {
-	found := p.pattern.re.FindSubmatchIndex(record)
-	if found == nil {
+func (p *Parser) match(record []byte) error {
+	var matched bool
+	if p.captured, matched = p.pattern.re.AppendSubmatchIndex(p.captured[:0], record); !matched {
 		return fmt.Errorf("format_regexp does not match all of %s", quote.Text(record))
 	}
-	for _, group := range p.pattern.captures {
-		var f field
-		if start := found[2*group]; start >= 0 {
-			f = field{Kind: text, Text: record[start:found[2*group+1]]}
-		}
-		p.fields = append(p.fields, f)
-	}
 	return nil
+}
+
+// take sets f to a group of the last match.
+func (p *Parser) take(f *field, record []byte, group int) {
+	f.Kind, f.Text = value.Missing, nil
+	if start := p.captured[2*group]; start >= 0 {
+		f.Kind, f.Text = value.Text, record[start:p.captured[2*group+1]]
+	}
+}
+
+func (p *Parser) splitRegexp(record []byte) error {
+	err := p.match(record)
+	for i := 0; err == nil && i < len(p.pattern.captures); i++ {
+		p.fields = append(p.fields, field{})
+		p.take(&p.fields[i], record, p.pattern.captures[i])
+	}
+	return err
+}
+
+// appendGroups is the short way from named groups to columns, which every preset of text takes.
+func (p *Parser) appendGroups(dst, record []byte, origin *table.Origin) ([]byte, error) {
+	if err := p.match(record); err != nil {
+		return dst, err
+	}
+	for i, n := range p.header.fieldOf {
+		if n >= 0 {
+			p.take(p.row.Field(i), record, p.pattern.captures[n])
+		}
+	}
+	return p.appendRow(dst, record, origin)
 }
