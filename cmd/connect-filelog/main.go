@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -13,7 +14,9 @@ import (
 
 	_ "github.com/connectfilelog/connect-filelog/input"
 	"github.com/connectfilelog/connect-filelog/internal/cli"
+	_ "github.com/connectfilelog/connect-filelog/internal/cli/notrace"
 	_ "github.com/connectfilelog/connect-filelog/internal/cli/pace"
+	"github.com/connectfilelog/connect-filelog/internal/output"
 	_ "github.com/connectfilelog/connect-filelog/internal/prometheus"
 	"github.com/connectfilelog/connect-filelog/internal/read/source"
 )
@@ -21,7 +24,11 @@ import (
 func main() {
 	source.WhileHeavy = runtime.GC
 	version, built := cli.Version()
-	service.RunCLI(context.Background(),
+	process := cli.NewProcess()
+	if err := output.Register(service.GlobalEnvironment(), process.LogToStderr); err != nil {
+		panic(err)
+	}
+	os.Exit(process.Run(context.Background(),
 		service.CLIOptSetBinaryName("connect-filelog"),
 		service.CLIOptSetProductName("connect-filelog"),
 		service.CLIOptSetDocumentationURL("https://github.com/connectfilelog/connect-filelog"),
@@ -36,5 +43,5 @@ func main() {
 		service.CLIOptAddCommand(cli.Try()),
 		service.CLIOptAddCommand(cli.Offsets()),
 		service.CLIOptAddCommand(cli.Status()),
-	)
+	))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/find/watch"
 	"github.com/connectfilelog/connect-filelog/internal/keep/commit"
+	"github.com/connectfilelog/connect-filelog/internal/read"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
 )
 
@@ -258,7 +259,7 @@ func TestTheSnapshotSaysWhyAFileWaits(t *testing.T) {
 	r.expect("1")
 	r.append("paused.log", "4\n")
 	paused := r.expect("4")[0].id
-	r.e.Pause(paused)
+	r.e.SetBrake(paused, read.Refused)
 	r.idle()
 	r.append("paused.log", "5\n")
 	r.write("out.log", "6\n")
@@ -268,6 +269,26 @@ func TestTheSnapshotSaysWhyAFileWaits(t *testing.T) {
 		"done.log": CaughtUp, "partial.log": PartialRecord, "closed.log": Unreadable, "paused.log": Refused, "out.log": WaitingForAck,
 	}, r.states())
 	require.Equal(t, []PatternStatus{{r.path("*.log"), 5}, {r.path("*.txt"), 0}}, r.e.Describe().Patterns)
-	r.e.Resume(paused)
+	r.e.SetBrake(paused, read.Released)
 	r.expect("6", "5")
+}
+
+func TestOnlyARefusalLetsASuccessorOvertake(t *testing.T) {
+	for brake, c := range map[read.Brake]struct{ meanwhile, afterwards []string }{
+		read.Rejected: {nil, []string{"2", "3"}},
+		read.Refused:  {[]string{"3"}, []string{"2"}},
+	} {
+		r := newRig(t, "*.log")
+		r.write("a.log", "1\n")
+		r.start()
+		id := r.expect("1")[0].id
+		r.e.SetBrake(id, brake)
+		r.idle()
+		r.append("a.log", "2\n")
+		r.rename("a.log", "a.log.1")
+		r.write("a.log", "3\n")
+		r.expect(c.meanwhile...)
+		r.e.SetBrake(id, read.Released)
+		r.expect(c.afterwards...)
+	}
 }

@@ -41,7 +41,7 @@ const (
 	Behind
 	// Starved waits for memory to decompress in.
 	Starved
-	// Paused waits for the output to take a record that it refuses.
+	// Paused waits for the output to take what it has rejected.
 	Paused
 	// Unreachable waits for its file to be readable.
 	Unreachable
@@ -75,7 +75,7 @@ type track struct {
 
 	// unread says that its file may have bytes that can be read now.
 	unread   bool
-	paused   bool
+	brake    Brake
 	turnLeft int
 
 	// debtorOf is its origin while it is among that one's debtors, and creditors
@@ -162,9 +162,10 @@ type Status struct {
 	Progress Progress
 	Obstacle Obstacle
 	// Unread says that bytes wait to be read, and Pending that some wait to become a record.
-	Unread, Pending   bool
-	Paused, Throttled bool
-	BadRecords        int64
+	Unread, Pending bool
+	Brake           Brake
+	Throttled       bool
+	BadRecords      int64
 	// AwaitedSince is when it last got an ack, or began to wait for one.
 	LastRead, AwaitedSince time.Time
 }
@@ -176,7 +177,7 @@ func (r *Reading) Status(g *ledger.Generation) Status {
 		return Status{}
 	}
 	return Status{
-		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Paused: t.paused, Throttled: t.throttled,
+		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Brake: t.brake, Throttled: t.throttled,
 		BadRecords: t.badRecords, LastRead: t.reader.ReadAt(), AwaitedSince: t.awaitedSince,
 	}
 }
