@@ -30,16 +30,17 @@ func Register(env *service.Environment, name string, open func(key string) (trac
 }
 
 type filelog struct {
-	engine   *engine.Engine
-	report   *reporter
-	out      *deliveries
-	replay   bool
-	claim    claim
-	tenure   tenure
-	life     sync.Mutex // keeps the constructor, Connect and Close apart
-	started  bool
-	closed   chan struct{}
-	watching sync.WaitGroup
+	engine     *engine.Engine
+	report     *reporter
+	out        *deliveries
+	replay     bool
+	claim      claim
+	tenure     tenure
+	life       sync.Mutex // keeps the constructor, Connect and Close apart
+	started    bool
+	stopStatus func() // nil until it is started
+	closed     chan struct{}
+	watching   sync.WaitGroup
 }
 
 // constructor does all that can fail, since only its errors stop the start.
@@ -56,7 +57,7 @@ func constructor(stores stores) service.BatchInputConstructor {
 		if err := in.open(stores, s.Engine, res); err != nil {
 			return nil, err
 		}
-		in.out = newDeliveries(in.engine, s.OnRefusal, in.report.take)
+		in.out = newDeliveries(in.engine, s.OnRefusal, in.report)
 		return in, nil
 	}
 }
@@ -70,6 +71,7 @@ func (in *filelog) Connect(context.Context) error {
 	if !in.started {
 		in.started = true
 		in.tenure.advance(connected)
+		in.stopStatus = in.serveStatus()
 		in.engine.Start()
 		in.observe()
 		in.watching.Go(in.watch)
@@ -101,6 +103,7 @@ func (in *filelog) watch() {
 
 func (in *filelog) observe() {
 	in.report.observe(time.Now(), in.engine.Stats(), in.out.oldest())
+	in.report.census.set(in.engine.Census())
 }
 
 func (in *filelog) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
@@ -137,6 +140,9 @@ func (in *filelog) shutDown() {
 	}
 	close(in.closed)
 	in.watching.Wait()
+	if in.started { // The socket goes while the directory is still locked.
+		in.stopStatus()
+	}
 	if err := in.engine.Close(); err != nil { // Benthos discards what Close returns.
 		in.report.log.Errorf("The last offsets may not be saved, so the next run may repeat records: %v", err)
 	}

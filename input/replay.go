@@ -75,7 +75,7 @@ func contents(a *attempt) []batch.Message {
 // which come from any goroutine.
 type deliveries struct {
 	engine *engine.Engine
-	report event.Sink
+	report *reporter
 	// changed receives when an answer may have changed what is to be sent next.
 	changed chan struct{}
 
@@ -83,7 +83,7 @@ type deliveries struct {
 	queue *replay.Queue[*parcel]
 }
 
-func newDeliveries(e *engine.Engine, policy replay.Policy, report event.Sink) *deliveries {
+func newDeliveries(e *engine.Engine, policy replay.Policy, report *reporter) *deliveries {
 	ds := &deliveries{engine: e, report: report, changed: make(chan struct{}, 1)}
 	ds.queue = replay.New[*parcel](policy, ds)
 	return ds
@@ -123,6 +123,7 @@ func (ds *deliveries) await(ctx context.Context, closed <-chan struct{}, step re
 	}
 	switch b, err := ds.engine.Next(ctx, ds.changed); {
 	case err == nil:
+		ds.report.records.Incr(int64(b.Len()))
 		ds.mu.Lock()
 		defer ds.mu.Unlock()
 		return ds.queue.Add(&parcel{Batch: b}, time.Now()), nil
@@ -147,7 +148,7 @@ func (ds *deliveries) answer(a *attempt, rejection error) {
 
 // drop commits past what was rejected.
 func (ds *deliveries) drop(a *attempt, rejection error) {
-	ds.report(event.Dropped{Path: a.Batch.Path, Offset: contents(a)[0].Offset, Records: a.To - a.From, Err: rejection})
+	ds.report.take(event.Dropped{Path: a.Batch.Path, Offset: contents(a)[0].Offset, Records: a.To - a.From, Err: rejection})
 	ds.mu.Lock()
 	a.Batch.dropped = true
 	ds.mu.Unlock()
@@ -157,7 +158,7 @@ func (ds *deliveries) drop(a *attempt, rejection error) {
 // Refused is for the queue to call.
 func (ds *deliveries) Refused(r replay.Refusal[*parcel]) {
 	m := r.Batch.record(r.Record)
-	ds.report(event.Refused{Path: r.Batch.Path, Offset: m.Offset, Record: m.Body, Err: r.Err, Streamed: r.Streamed})
+	ds.report.take(event.Refused{Path: r.Batch.Path, Offset: m.Offset, Record: m.Body, Err: r.Err, Streamed: r.Streamed})
 }
 
 // FileIs is for the queue to call.

@@ -34,8 +34,10 @@ type reporter struct {
 	log                               logger
 	readBytes, truncations, lostBytes *service.MetricCounter
 	openErrors, commitErrors          *service.MetricCounter
-	bad, droppedRecords, filtered     *service.MetricCounter
+	bad, droppedRecords               *service.MetricCounter
+	records, filtered, deleted        *service.MetricCounter
 	lag, files, open, oldestWait      *service.MetricGauge
+	census                            censusGauges
 
 	mu     sync.Mutex
 	floods map[flood]*quota
@@ -70,7 +72,8 @@ func newReporter(res *service.Resources) *reporter {
 		log: res.Logger(), floods: map[flood]*quota{},
 		readBytes: counter("read_bytes"), truncations: counter("truncations"), lostBytes: counter("lost_bytes"),
 		openErrors: counter("open_errors"), commitErrors: counter("commit_errors"),
-		bad: counter("bad_records"), droppedRecords: counter("dropped_records"), filtered: counter("filtered_records"),
+		bad: counter("bad_records"), droppedRecords: counter("dropped_records"),
+		records: counter("records"), filtered: counter("filtered_records"), deleted: counter("deleted_files"), census: newCensusGauges(m),
 		lag: m.NewGauge("filelog_lag_bytes"), files: m.NewGauge("filelog_files"),
 		open: m.NewGauge("filelog_open_files"), oldestWait: m.NewGauge("filelog_oldest_unacked_seconds"),
 	}
@@ -103,6 +106,8 @@ func (r *reporter) count(e event.Event) {
 		r.openErrors.Incr(1)
 	case event.CommitFailed:
 		r.commitErrors.Incr(1)
+	case event.Deleted:
+		r.deleted.Incr(1)
 	case event.BadRecord:
 		r.bad.Incr(1)
 	case event.Refused:
@@ -202,5 +207,6 @@ func size(n int64) string {
 
 func (r *reporter) finish(stats engine.Stats) {
 	r.setGauges(stats, 0)
+	r.census.set(engine.Census{})
 	r.sumUp(time.Now())
 }

@@ -42,5 +42,6 @@ func main() {
 		service.CLIOptAddCommand(cli.Tail()),
 		service.CLIOptAddCommand(cli.Try()),
 		service.CLIOptAddCommand(cli.Offsets()),
+		service.CLIOptAddCommand(cli.Status()),
 	))
 }

@@ -3,6 +3,8 @@ package read
 import (
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
 	"github.com/connectfilelog/connect-filelog/internal/machine"
 	"github.com/connectfilelog/connect-filelog/internal/read/reader"
@@ -43,6 +45,8 @@ const (
 	Paused
 	// Unreachable waits for its file to be readable.
 	Unreachable
+	// Throttled waits for its allowance of bytes.
+	Throttled
 )
 
 type move = machine.Move[Progress]
@@ -86,6 +90,11 @@ type track struct {
 	footprint int
 	buffered  int // its share of the process's pending bytes
 
+	limiter *rate.Limiter // nil until it is needed
+	// throttled says that it has waited for its allowance since it was last at its end.
+	throttled bool
+	deletion  deletion
+
 	badRecords   int64
 	awaitedSince time.Time
 	warnedOfCRs  bool
@@ -115,6 +124,8 @@ func (r *Reading) dropTrack(g *ledger.Generation) {
 	delete(r.tracks, g)
 	r.turns.Remove(t)
 	r.alarms.Set(t, time.Time{})
+	r.spool.alarms.Set(t, time.Time{})
+	r.spool.doomed.Remove(t)
 	r.closeArchive(t)
 	t.setBuffered(0)
 	r.updateDebt(t)
@@ -153,6 +164,7 @@ type Status struct {
 	// Unread says that bytes wait to be read, and Pending that some wait to become a record.
 	Unread, Pending bool
 	Brake           Brake
+	Throttled       bool
 	BadRecords      int64
 	// AwaitedSince is when it last got an ack, or began to wait for one.
 	LastRead, AwaitedSince time.Time
@@ -165,7 +177,7 @@ func (r *Reading) Status(g *ledger.Generation) Status {
 		return Status{}
 	}
 	return Status{
-		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Brake: t.brake,
+		Progress: t.progress, Obstacle: t.obstacle, Unread: t.unread, Pending: t.hasPending(), Brake: t.brake, Throttled: t.throttled,
 		BadRecords: t.badRecords, LastRead: t.reader.ReadAt(), AwaitedSince: t.awaitedSince,
 	}
 }

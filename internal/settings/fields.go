@@ -131,6 +131,13 @@ func (f *fields) size(name string) int {
 	return int(size)
 }
 
+func (f *fields) sizeOrOff(name string) int {
+	if value := f.text(name); value == off || value == "" {
+		return 0
+	}
+	return f.size(name)
+}
+
 func (f *fields) regexp(name, source string) *match.Pattern {
 	re, err := match.Compile(source)
 	switch {
