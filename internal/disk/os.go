@@ -113,6 +113,7 @@ func (o OS) Open(path string) (File, error) {
 	if err != nil {
 		return nil, err
 	}
+	keepAccessTime(fd)
 	if fd >= 48 {
 		tableGrown.Do(func() { growTable(fd) })
 	}

@@ -149,8 +149,9 @@ func (e *Engine) wakeLoop() {
 	}
 }
 
-// shutDown makes the last commit before it touches any log's file system again, since that may hang.
+// shutDown makes the last commit before it closes the files, since that may hang.
 func (e *Engine) shutDown() {
+	e.finder.VerifyGrown()
 	e.reading.TakeAcks()
 	e.lastErr = e.commits.Flush()
 	e.removeAppliedResets()

@@ -65,6 +65,36 @@ func TestAnotherProcessesLogIsNoRotation(t *testing.T) {
 	r.expect("1")
 }
 
+func TestASpoolsSerialNumbersTeachNothing(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.write("3.log", "1\n")
+	r.start()
+	r.expect("1")
+	r.rename("3.log", "0.tmp")
+	r.expect()
+	r.write("4.tmp", "2\n")
+	r.expect()
+	r.rename("4.tmp", "4.log")
+	r.expect("2")
+	require.Empty(t, r.complaints())
+}
+
+func TestHistoryIsReadOnceItIsGivenASelectedName(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.write("app.log.1", "old\n")
+	r.write("app.log", "1\n")
+	r.start()
+	r.expect("1")
+	r.rename("app.log.1", "replay.log")
+	r.expect("old")
+}
+
+func TestFollowingTakesThreeSystemCallsForEachFile(t *testing.T) {
+	r, _ := begun(t, "*.log", false)
+	r.append("app.log", "1\n")
+	require.Equal(t, 3, r.calls(func() { r.expect("1") }))
+}
+
 func TestLateCompressionRevivesNoHistory(t *testing.T) {
 	r := newRig(t, "*.log")
 	r.cfg.CatchUp, r.cfg.StartAtEnd = true, true

@@ -8,6 +8,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/probe"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
 	"github.com/connectfilelog/connect-filelog/internal/machine"
 	"github.com/connectfilelog/connect-filelog/internal/read/source"
@@ -61,6 +62,8 @@ type file struct {
 	// generation is what a Home holds, and wasDrained says that all of that has been read.
 	generation *ledger.Generation
 	wasDrained bool
+	grownTo    int64         // a size that is not verified yet, or 0
+	head       window.Window // under which it is indexed
 
 	// These are for the other roles.
 	probe *probe.Probe
@@ -130,7 +133,9 @@ func (f *Finder) absorb(changed *catalog.File) {
 	case presence == catalog.Missing: // It changes again once it has been looked for.
 		return
 	case t.role == Home:
-		f.verify(t)
+		if !f.awaitRead(t) {
+			f.verify(t)
+		}
 	default:
 		f.examine(t)
 	}

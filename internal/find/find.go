@@ -65,8 +65,10 @@ type agenda struct {
 	files   set[*file]
 	orphans set[*ledger.Generation]
 	// obstructed is the orphans whose directories cannot be listed now.
-	obstructed   set[*ledger.Generation]
-	stalledDirs  set[string]
+	obstructed  set[*ledger.Generation]
+	stalledDirs set[string]
+	// grown is the homes that their next reads are to verify.
+	grown        schedule.Alarms[*file]
 	fileAlarms   schedule.Alarms[*file]
 	orphanAlarms schedule.Alarms[*ledger.Generation]
 }
@@ -125,7 +127,10 @@ func (f *Finder) Step(now time.Time) (rescanned bool) {
 		f.catalog.Refresh(stranger.File)
 		f.agenda.files.add(stranger)
 	}
-	dirs := set[string]{}
+	for _, t := range f.agenda.grown.TakeDue(now) {
+		f.verify(t)
+	}
+	var dirs set[string]
 	for _, g := range f.agenda.orphanAlarms.TakeDue(now) {
 		f.agenda.orphans.add(g)
 		dirs.add(f.orphans.keysOf(g)...)
@@ -181,7 +186,7 @@ func (f *Finder) Busy() bool {
 // Due returns when a scan or a decision is next due, or the zero time.
 func (f *Finder) Due() time.Time {
 	scans := f.catalog.Deadlines()
-	return schedule.Earliest(scans[0], scans[1], scans[2], f.agenda.fileAlarms.Next(), f.agenda.orphanAlarms.Next())
+	return schedule.Earliest(scans[0], scans[1], scans[2], f.agenda.grown.Next(), f.agenda.fileAlarms.Next(), f.agenda.orphanAlarms.Next())
 }
 
 // TakeWoken returns the generations whose files, or lack of one, have changed since the last call.

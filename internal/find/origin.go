@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
@@ -117,7 +118,9 @@ func (f *Finder) learn(g *ledger.Generation, before state.Entry) {
 	path := string(g.Entry().Path)
 	_, wasTemporary := rotation.Synced(g.Origin())
 	wasRotated := len(f.ledger.Lineage(f.looseOriginOf(g.Origin()))) > 0 // app.1.log says nothing of the files after app.log.
-	if wasTemporary || wasRotated || path == g.Origin() || g.Entry().Target != "" || f.originByName(path) == g.Origin() {
+	// In a spool of 17.log and 18.log, a new name for one says nothing of the others.
+	isSerial := rotation.IsAnonymous(g.Origin()) && !strings.HasPrefix(filepath.Base(path), stemOf(g.Origin())+".")
+	if wasTemporary || wasRotated || isSerial || path == g.Origin() || g.Entry().Target != "" || f.originByName(path) == g.Origin() {
 		return
 	}
 	shape := rotation.ShapeOf(cmp.Or(string(before.Target), g.Origin()), path)

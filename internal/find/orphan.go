@@ -19,9 +19,12 @@ import (
 // orphan parts a generation from its home, and begins the search for another.
 func (f *Finder) orphan(t *file) {
 	g := t.generation
+	if t.Facts().Info.Size < t.grownTo || t.Facts().Presence == catalog.Gone { // Otherwise that size may have been its successor's.
+		f.ledger.NoteSize(g, t.grownTo)
+	}
 	e := g.Entry()
 	isExhausted := t.wasDrained || e.Sealed && max(g.Cursor().Offset, e.Delivered(e.Size)) >= e.Size
-	t.wasDrained = false
+	t.wasDrained, t.grownTo = false, 0
 	f.ledger.Lose(f.part(t))
 	f.beginSearch(g, identity.Search{Announced: t.Facts().Announced, Exhausted: isExhausted})
 }

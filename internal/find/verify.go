@@ -40,6 +40,7 @@ func isPlaceholder(g *ledger.Generation) bool {
 // stalled, so that no generation passes unrecorded.
 func (f *Finder) verify(t *file) {
 	g, facts := t.generation, t.Facts()
+	f.agenda.grown.Set(t, never)
 	f.wake(g)
 	if facts.Presence == catalog.Parked {
 		f.ledger.NoteAway(g, facts.AwaySince)
@@ -59,6 +60,10 @@ func (f *Finder) verify(t *file) {
 		// app-1.log was named like a rotated app.log, and turns out to be another process's log.
 		f.discard(f.part(t))
 		f.catalog.Drop(t.File)
+	case g.Entry().Duty != state.Deliver && facts.Selected: // An operator has moved it to where it is read.
+		f.discard(f.part(t))
+		f.catalog.Renew(t.File, facts.Path, false)
+		f.examine(t)
 	default:
 		f.noteSighting(t, size)
 	}
@@ -172,7 +177,7 @@ func aliasOf(t *file) (alias string) {
 func (f *Finder) noteSighting(t *file, size int64) {
 	g, facts, l := t.generation, t.Facts(), f.lodgingOf(t.generation)
 	before := g.Entry()
-	t.incarnation, t.wasDrained = facts.Incarnation, false
+	t.incarnation, t.wasDrained, t.grownTo = facts.Incarnation, false, 0
 	if before.Sealed && !before.IsArchive() && facts.Proven && facts.Was == g.Origin() {
 		f.ledger.Unseal(g)
 	}
@@ -181,7 +186,8 @@ func (f *Finder) noteSighting(t *file, size int64) {
 		Path: facts.Path, Target: facts.Target, Alias: aliasOf(t), Selected: facts.Selected, Removed: isDetached,
 		Inode: facts.Info.Inode, Dir: facts.Dir, Size: size, ModTime: f.validTime(facts.Info.ModTime),
 	})
-	if head := g.Entry().Head; head.Len > 0 {
+	if head := g.Entry().Head; head != t.head {
+		t.head = head
 		f.byHead.put(t, headKey(head))
 	}
 	if isDetached {
@@ -240,9 +246,10 @@ func (f *Finder) passOver(t *file) {
 // part takes a generation out of its file, and returns it.
 func (f *Finder) part(t *file) *ledger.Generation {
 	g := t.generation
-	t.generation, f.lodgingOf(g).home = nil, nil
+	t.generation, t.head, f.lodgingOf(g).home = nil, window.Window{}, nil
 	f.detached.put(t)
 	f.byHead.put(t)
+	f.agenda.grown.Set(t, never)
 	f.move(t, evict)
 	f.wake(g)
 	return g
@@ -291,8 +298,13 @@ func (f *Finder) reopenCase(t *file) {
 // resembles reports whether path may be a new name of origin. Nothing else tells
 // an empty log that was renamed from a file that has been given its inode.
 func resembles(path, origin string) bool {
-	stem, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(origin), "."), ".")
-	return strings.Contains(filepath.Base(path), stem) || rotation.IsAnonymous(path)
+	return strings.Contains(filepath.Base(path), stemOf(origin)) || rotation.IsAnonymous(path)
+}
+
+// stemOf returns a base name up to its first extension.
+func stemOf(path string) string {
+	stem, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
+	return stem
 }
 
 func (f *Finder) dropPlaceholder(t *file) {

@@ -102,6 +102,7 @@ func (r *Reading) Step(now time.Time) {
 	if r.canTurn() {
 		r.turn(r.turns.Take())
 	}
+	r.cfg.Queue.EndTurn(r.canTurn())
 	r.feedStarved()
 	r.stepSpool(now)
 }

@@ -76,6 +76,9 @@ func (r *Reading) send(t *track, y reader.Yield) {
 		r.awaitedSince = r.now()
 	}
 	jobs := r.cut(t, y)
+	if len(jobs) == 1 {
+		jobs[0].IsAllNews = !t.unread && !t.Unacknowledged()
+	}
 	progress := r.takeProgress(t)
 	for i, job := range jobs {
 		if i < len(jobs)-1 {

@@ -15,7 +15,9 @@ import (
 func (r *Reading) turn(t *track) {
 	// Its name and size are confirmed before they label any record. Its writer may
 	// also have gone on with the renamed file before it, and that event be late.
-	r.finder.Refresh(t.Generation)
+	if !r.finder.IsFresh(t.Generation) {
+		r.finder.Refresh(t.Generation)
+	}
 	if earlier := r.predecessor(t); earlier != nil && earlier.Custody() == ledger.Live {
 		r.finder.Refresh(earlier)
 	}
@@ -144,6 +146,9 @@ func (r *Reading) read(t *track, place find.Place) {
 		growing = place.Content
 	}
 	r.send(t, t.reader.Yield(result.Chunk, growing))
+	if result.Outcome == reader.AtEnd {
+		r.finder.Confirm(t.Generation)
+	}
 	r.shedIfOverBudget(t)
 	if !t.warnedOfCRs && result.Outcome == reader.AtEnd && t.reader.SeesOnlyCRs() {
 		t.warnedOfCRs = true

@@ -150,11 +150,16 @@ func (l *Ledger) NoteSkipped(g *Generation) {
 // NoteRead records how far g has been read.
 func (l *Ledger) NoteRead(g *Generation, cursor Cursor) {
 	g.cursor = cursor
-	if cursor.Offset > g.entry.Size {
-		g.entry.Size = cursor.Offset
+	l.NoteSize(g, cursor.Offset)
+	l.noteIfSettled(g)
+}
+
+// NoteSize records that g has had at least this many bytes.
+func (l *Ledger) NoteSize(g *Generation, size int64) {
+	if size > g.entry.Size {
+		g.entry.Size = size
 		l.changed(g)
 	}
-	l.noteIfSettled(g)
 }
 
 func (l *Ledger) noteIfSettled(g *Generation) {

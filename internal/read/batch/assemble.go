@@ -72,9 +72,16 @@ func (a *assembler) size() (n int) {
 	return n
 }
 
+// A sample of rows tells how much room the others need.
+const sample = 32
+
 func (a *assembler) addFormatted(r *frame.Record) error {
-	if a.origin.Offset, a.origin.Stream, a.origin.Time = r.Offset, "", nil; r.Note != nil {
+	a.origin.Offset, a.origin.Stream, a.origin.Time = r.Offset, "", nil
+	if r.Note != nil {
 		a.origin.Stream, a.origin.Time = r.Note.Stream, r.Note.Time
+	}
+	if a.out == nil { // The sample's rows are about as long as their records, and a few names.
+		a.out = make([]byte, 0, min(sample, len(a.job.Records))*(min(len(r.Data), 4096)+128))
 	}
 	out, err := a.parser.Append(a.out, r.Data, &a.origin)
 	switch {
@@ -89,10 +96,9 @@ func (a *assembler) addFormatted(r *frame.Record) error {
 		a.out, a.lent = out, a.lent || r.Note != nil
 		a.batch.Messages = append(a.batch.Messages, Message{Body: a.body(), Offset: r.Offset, Note: r.Note})
 	}
-	// A sample of rows tells how much room the others need.
-	const sample = 16
-	if a.rows++; a.rows == sample {
-		a.out = slices.Grow(a.out, min(len(a.out)/sample*len(a.job.Records)*17/16, 8*reader.ChunkLen))
+	a.rows++
+	if a.rows == sample {
+		a.out = slices.Grow(a.out, min(len(a.out)/sample*(len(a.job.Records)-sample)*17/16, 8*reader.ChunkLen))
 	}
 	return nil
 }

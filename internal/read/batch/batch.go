@@ -40,6 +40,7 @@ type Batch struct {
 	formatted   chan struct{}
 	bad         []badRecord
 	filtered    int
+	slots       int
 	pathPattern *table.PathPattern
 }
 
@@ -95,6 +96,9 @@ type Job struct {
 	Before state.Checkpoint
 	// SharesData says that another job has records in the same chunk.
 	SharesData bool
+
+	// IsAllNews says that it holds all that its file has, and that no other batch of that file is out.
+	IsAllNews bool
 
 	Path string
 	// Modified gives a year to times that have none.

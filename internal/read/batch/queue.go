@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/format"
@@ -27,17 +28,27 @@ type Config struct {
 	Wake func()
 }
 
+// slot is a batch's share of the room. When many files each gain a few lines,
+// their batches take one part of a slot each, and are handed on together: waking
+// the pipeline and the loop for each would cost more than the lines do.
+const slot = 64
+
 // Queue has one goroutine that adds to it and takes its receipts, and one that calls Next.
 type Queue struct {
 	cfg     Config
 	workers chan struct{}
 	running sync.WaitGroup
 	added   chan struct{}
-	unacked int   // belongs to the adder
-	halt    error // belongs to the caller of Next
+	// These three belong to the adder.
+	unacked                  int
+	unsignalled, isGathering bool
+	// lateWake tells of receipts that were left for the rest of a burst.
+	lateWake *time.Timer
+	halt     error // belongs to the caller of Next
 
 	mu       sync.Mutex
 	waiting  []*Batch
+	slots    int
 	bytes    int64
 	ended    bool
 	receipts []Receipt
@@ -45,7 +56,9 @@ type Queue struct {
 
 // NewQueue returns an empty Queue.
 func NewQueue(cfg Config) *Queue {
-	return &Queue{cfg: cfg, workers: make(chan struct{}, cfg.Threads), added: make(chan struct{}, 1)}
+	q := &Queue{cfg: cfg, workers: make(chan struct{}, cfg.Threads), added: make(chan struct{}, 1), lateWake: time.AfterFunc(time.Hour, cfg.Wake)}
+	q.lateWake.Stop()
+	return q
 }
 
 // HasRoom reports whether more may be read ahead.
@@ -56,7 +69,7 @@ func (q *Queue) HasRoom() bool {
 }
 
 func (q *Queue) hasRoom() bool {
-	return len(q.waiting) < q.cfg.Room && q.bytes < q.cfg.RoomBytes
+	return q.slots < q.cfg.Room*slot && q.bytes < q.cfg.RoomBytes
 }
 
 // Unacknowledged counts the batches that are queued or out.
@@ -72,6 +85,10 @@ func (q *Queue) Add(j *Job) {
 		size: int64(len(j.Data) + len(j.Records[0].Data)), formatted: make(chan struct{}),
 	}
 	const small = 8 << 10
+	b.slots = slot
+	if j.IsAllNews && b.size < small {
+		b.slots = 1
+	}
 	if q.cfg.Format.AcceptsAll() || b.size < small { // Another goroutine would cost more than the work.
 		q.format(b, j)
 	} else {
@@ -83,9 +100,18 @@ func (q *Queue) Add(j *Job) {
 	}
 	q.unacked++
 	q.mu.Lock()
-	q.waiting, q.bytes = append(q.waiting, b), q.bytes+b.size
+	q.waiting, q.slots, q.bytes = append(q.waiting, b), q.slots+b.slots, q.bytes+b.size
 	q.mu.Unlock()
-	q.signal()
+	q.unsignalled, q.isGathering = true, b.slots < slot
+}
+
+// EndTurn hands on what was added, unless that was a few lines and another file has the next turn.
+func (q *Queue) EndTurn(more bool) {
+	if q.unsignalled && (!more || !q.isGathering) {
+		q.unsignalled = false
+		q.signal()
+	}
+	q.isGathering = false
 }
 
 func (q *Queue) signal() {
@@ -145,7 +171,7 @@ func (q *Queue) pop() (*Batch, error) {
 	}
 	b, wasFull := q.waiting[0], !q.hasRoom()
 	q.waiting[0] = nil
-	q.waiting, q.bytes = q.waiting[1:], q.bytes-b.size
+	q.waiting, q.slots, q.bytes = q.waiting[1:], q.slots-b.slots, q.bytes-b.size
 	if wasFull {
 		q.cfg.Wake()
 	}
@@ -177,10 +203,16 @@ func (q *Queue) receive(b *Batch) bool {
 }
 
 func (q *Queue) acknowledge(receipt Receipt) {
+	const restOfBurst = 10 * time.Millisecond
 	q.mu.Lock()
+	defer q.mu.Unlock()
 	q.receipts = append(q.receipts, receipt)
-	q.mu.Unlock()
-	q.cfg.Wake()
+	switch {
+	case len(q.waiting) == 0:
+		q.cfg.Wake()
+	case len(q.receipts) == 1:
+		q.lateWake.Reset(restOfBurst)
+	}
 }
 
 // TakeReceipts returns those of the batches that were acknowledged since the last call.
@@ -188,6 +220,9 @@ func (q *Queue) TakeReceipts() []Receipt {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	receipts := q.receipts
+	if len(receipts) > 0 {
+		q.lateWake.Stop()
+	}
 	q.receipts, q.unacked = nil, q.unacked-len(receipts)
 	return receipts
 }

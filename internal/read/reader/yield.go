@@ -10,8 +10,11 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 )
 
-// ChunkLen is the size of the buffers that are reused.
-const ChunkLen = 256 << 10
+// The sizes of the buffers that are reused: for a backlog, and for the few lines that an event announces.
+const (
+	ChunkLen = 256 << 10
+	smallLen = 8 << 10
+)
 
 // Chunk is one read, and the records that it completed.
 type Chunk struct {
@@ -21,8 +24,9 @@ type Chunk struct {
 }
 
 var (
-	recordLists = sync.Pool{New: func() any { return new([]frame.Record) }}
-	buffers     = sync.Pool{New: func() any { return new([ChunkLen]byte) }}
+	recordLists  = sync.Pool{New: func() any { return new([]frame.Record) }}
+	buffers      = sync.Pool{New: func() any { return new([ChunkLen]byte) }}
+	smallBuffers = sync.Pool{New: func() any { return new([smallLen]byte) }}
 )
 
 func newRecords() []frame.Record {
@@ -31,6 +35,9 @@ func newRecords() []frame.Record {
 
 func (r *Reader) newBuffer(size int) []byte {
 	// Records that go out as they are take their buffer with them, so spare room in it is waste.
+	if !r.cfg.Format.Verbatim() && size <= smallLen {
+		return smallBuffers.Get().(*[smallLen]byte)[:size]
+	}
 	if size != ChunkLen && (!r.cfg.Recycles || size < ChunkLen/2 || size > ChunkLen) {
 		return make([]byte, size)
 	}
@@ -45,8 +52,11 @@ func (c Chunk) Release(withData bool) {
 		records = records[:0]
 		recordLists.Put(&records)
 	}
-	if withData && cap(c.Data) == ChunkLen {
+	switch {
+	case withData && cap(c.Data) == ChunkLen:
 		buffers.Put((*[ChunkLen]byte)(c.Data[:ChunkLen]))
+	case withData && cap(c.Data) == smallLen:
+		smallBuffers.Put((*[smallLen]byte)(c.Data[:smallLen]))
 	}
 }
 

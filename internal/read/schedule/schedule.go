@@ -81,12 +81,10 @@ func (a *Alarms[ID]) Set(id ID, at time.Time) {
 	}
 }
 
-// SetBy has id's alarm ring no later than at, unless that is zero.
-func (a *Alarms[ID]) SetBy(id ID, at time.Time) {
-	if i, isSet := a.heap.index[id]; isSet {
-		at = Earliest(at, a.heap.alarms[i].at)
-	}
-	a.Set(id, at)
+// Has reports whether id has an alarm.
+func (a *Alarms[ID]) Has(id ID) bool {
+	_, isSet := a.heap.index[id]
+	return isSet
 }
 
 // Next returns the time of the first alarm, or the zero time.

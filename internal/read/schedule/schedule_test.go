@@ -47,9 +47,8 @@ func TestAlarmsAgreeWithAMap(t *testing.T) {
 				require.ElementsMatch(t, want, due)
 				require.True(t, slices.IsSortedFunc(due, func(a, b int) int { return model[a].Compare(model[b]) }))
 				maps.DeleteFunc(model, func(id int, _ time.Time) bool { return slices.Contains(due, id) })
-			case 1, 2:
-				alarms.SetBy(id, at)
-				model[id] = Earliest(model[id], at)
+			case 1:
+				require.Equal(t, !model[id].IsZero(), alarms.Has(id))
 			default:
 				alarms.Set(id, at)
 				model[id] = at

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/connectfilelog/connect-filelog/internal/read/jsonscan"
 	"github.com/connectfilelog/connect-filelog/internal/read/value"
@@ -40,6 +41,10 @@ const (
 
 // PathPattern is a compiled path_regexp. A nil one has no groups.
 type PathPattern struct {
+	mu sync.Mutex
+	// known spares each batch the search.
+	known map[string][]string
+
 	re    *regexp.Regexp
 	names []string
 }
@@ -73,12 +78,22 @@ func (p *PathPattern) Names() []string {
 	return p.names
 }
 
-// Values returns what each of Names matches in a path, or else "".
+// Values returns what each of Names matches in a path, or else "". The list is not to be changed.
 func (p *PathPattern) Values(path string) []string {
 	if p == nil {
 		return nil
 	}
+	const knownAtMost = 1 << 14
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if values, isKnown := p.known[path]; isKnown {
+		return values
+	}
+	if p.known == nil || len(p.known) == knownAtMost {
+		p.known = map[string][]string{}
+	}
 	values := make([]string, len(p.names))
+	p.known[path] = values
 	for i, text := range p.re.FindStringSubmatch(path) {
 		if n := slices.Index(p.names, p.re.SubexpNames()[i]); n >= 0 && values[n] == "" {
 			values[n] = text
@@ -108,7 +123,7 @@ func (r *Row) setVirtuals(o *Origin) {
 func (r *Row) setFile(o *Origin) {
 	texts := make([]string, virtualGroups)
 	texts[virtualFilename], texts[virtualPath], texts[virtualFileID] = o.Filename, o.Path, o.FileID
-	r.file, r.virtuals = *o, nil
+	r.file, r.virtuals = *o, make([]field, 0, virtualGroups+len(r.table.path.Names()))
 	for _, text := range append(texts, r.table.path.Values(o.Path)...) {
 		r.virtuals = append(r.virtuals, textField(text))
 	}
