@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -186,4 +187,21 @@ func TestAFileOfCRsIsPointedOut(t *testing.T) {
 	r.start()
 	r.expect()
 	require.Equal(t, []event.Event{event.OnlyCRs{Path: r.path("mac.log")}}, r.complaints())
+}
+
+func TestArchivesOfOneLengthAndOneBannerAreToldApart(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	r.stop()
+	r.rename("app.log", "app.log.3")
+	banner := numbered("banner", 200)
+	r.write("app.log.2.gz", pack(".gz", text(banner, []string{"1"})))
+	r.cfg.CatchUp = false
+	r.start()
+	r.expect()
+	r.write("app.log.1.gz", pack(".gz", text(banner, []string{"2"})))
+	r.expect()
+	r.stop()
+	r.cfg.CatchUp = true
+	r.start()
+	r.expect(slices.Concat(banner, []string{"1"}, banner, []string{"2"})...)
 }

@@ -216,7 +216,8 @@ func (f *Finder) archiveIn(t *file, duty state.Duty) state.Archive {
 	if content.Damage != nil && duty != state.History {
 		f.report(event.Damaged{Path: t.Facts().Path, Offset: content.Size, Err: content.Damage})
 	}
-	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size}
+	end, _ := content.At(probe.TailSpan(content.Size)) // An archive of history is not measured, and has none.
+	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size, End: end}
 }
 
 func (f *Finder) admit(t *file, a identity.Admit, before *ledger.Generation) {

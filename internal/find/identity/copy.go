@@ -121,11 +121,13 @@ func (d *decision) isStartOf(f *File, g *Generation) (bool, delay) {
 	if !g.IsArchive() {
 		return d.shares(f, g.Home, f.Content.Size)
 	}
-	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content {
+	// Rotation by size makes generations of one length, and each may begin with the same banner.
+	end := cmp.Or(g.Archive.End, g.Cursor.Tail)
+	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content || end.End() < f.Content.Size {
 		return false, delay{}
 	}
 	head, headWait := d.holds(f, g.Head)
-	tail, tailWait := d.holds(f, g.Cursor.Tail)
+	tail, tailWait := d.holds(f, end)
 	return head && tail, headWait.and(tailWait)
 }
 

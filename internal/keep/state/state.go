@@ -121,6 +121,8 @@ type Archive struct {
 	Head window.Window `json:"head"`
 	// Content counts the bytes that can be decompressed.
 	Content int64 `json:"content"`
+	// End is the last of those. It is empty in an entry of an earlier release.
+	End window.Window `json:"end,omitzero"`
 }
 
 // IsArchive reports whether the generation's bytes are compressed.
@@ -194,7 +196,7 @@ func Decode(values map[string][]byte) (meta Meta, entries map[string]*Entry, err
 		if key == MetaKey {
 			fault = json.Unmarshal(value, &meta)
 		} else if fault = json.Unmarshal(value, &entry); fault == nil {
-			if entry.Origin != "" && entry.valid() && validWindow(entry.Head) && validWindow(entry.Archive.Head) {
+			if entry.Origin != "" && entry.valid() && validWindow(entry.Head) && validWindow(entry.Archive.Head) && validWindow(entry.Archive.End) {
 				entries[key] = &entry
 			} else {
 				fault = errors.New("a field is out of range")
