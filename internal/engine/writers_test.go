@@ -205,3 +205,17 @@ func TestArchivesOfOneLengthAndOneBannerAreToldApart(t *testing.T) {
 	r.start()
 	r.expect(slices.Concat(banner, []string{"1"}, banner, []string{"2"})...)
 }
+
+func TestALogThatWasFirstSeenAsRsyncsTemporaryFileRotatesLikeAnyOther(t *testing.T) {
+	r := newRig(t, ".")
+	r.start()
+	r.write(".app.log.Xy12ab", text(early))
+	id := r.expect(early...)[0].id
+	r.rename(".app.log.Xy12ab", "app.log")
+	r.expect()
+	r.write(".app.log.Zz34cd", "2\n")
+	r.rename(".app.log.Zz34cd", "app.log")
+	r.expect("2")
+	r.write("app.log.1", text(early, []string{"1"}))
+	require.Equal(t, id, r.expect("1")[0].id)
+}

@@ -176,6 +176,11 @@ func (f *Finder) noteSighting(t *file, size int64) {
 	if before.Sealed && !before.IsArchive() && facts.Proven && facts.Was == g.Origin() {
 		f.ledger.Unseal(g)
 	}
+	// The first sync of a log has no tracked name beside it, so its temporary file was taken for a log.
+	if final, wasTemporary := rotation.Synced(g.Origin()); wasTemporary && final == facts.Path && facts.Selected {
+		f.ledger.Transfer(g, final)
+		f.noteOrigin(final)
+	}
 	isDetached := facts.Presence == catalog.Detached
 	f.ledger.NoteSighting(g, ledger.Sighting{
 		Path: facts.Path, Target: facts.Target, Alias: aliasOf(t), Selected: facts.Selected, Removed: isDetached,

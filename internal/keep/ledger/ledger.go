@@ -155,6 +155,17 @@ func (l *Ledger) Admit(entry state.Entry, before, placeholder *Generation) *Gene
 	return g
 }
 
+// Transfer makes g the latest generation of another origin.
+func (l *Ledger) Transfer(g *Generation, origin string) {
+	l.unregister(g)
+	l.seq++
+	g.entry.Origin, g.entry.Seq = state.Path(origin), l.seq
+	line := l.lineageOf(origin)
+	line.generations = append(line.generations, g)
+	l.register(g)
+	l.changed(g)
+}
+
 func newID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // It never fails.
