@@ -219,3 +219,17 @@ func TestALogThatWasFirstSeenAsRsyncsTemporaryFileRotatesLikeAnyOther(t *testing
 	r.write("app.log.1", text(early, []string{"1"}))
 	require.Equal(t, id, r.expect("1")[0].id)
 }
+
+func TestSelectedArchivesWaitForWhatTheirSiblingTeaches(t *testing.T) {
+	for _, glob := range []string{"*.log", "."} {
+		r, _ := begun(t, glob, true)
+		r.stop()
+		for i, rotated := range []string{"app.3.log.gz", "app.2.log.gz", "app.1.log.gz"} {
+			r.append("app.log", fmt.Sprintln(i))
+			r.compress("app.log", rotated)
+		}
+		r.write("app.log", "3\n")
+		r.start()
+		r.expect("0", "1", "2", "3")
+	}
+}

@@ -15,6 +15,8 @@ func (d *decision) judge(f *File) Action {
 	switch {
 	case d.reserved[f]:
 		return Wait{File: f}
+	case len(d.unlearned) > 0 && f.Info.Size > 0 && d.unlearned[rotation.Skeleton(f.Path)]:
+		return Wait{File: f} // If app.3.log.gz turns out to be app.log's, then app.2.log.gz is no log of its own.
 	case f.IsTemporary:
 		return Ignore{f}
 	case admit.Origin == "" && d.searching > 0: // The next listing would only summon it again.

@@ -27,6 +27,8 @@ type decision struct {
 
 	// taken is the candidates that are adopted, and reserved those that an orphan may yet take.
 	taken, reserved map[*File]bool
+	// unlearned is the skeletons of the names that an orphan may be about to teach.
+	unlearned map[string]bool
 	// searching counts the orphans that are left.
 	searching int
 	// unplaced is the origins with an orphan that has not begun, and is about to get a name by which it is put in order.
@@ -38,7 +40,10 @@ type decision struct {
 
 // Decide changes nothing in v.
 func Decide(v View, p Policy, now time.Time) Plan {
-	d := &decision{View: v, Policy: p, now: now, taken: map[*File]bool{}, reserved: map[*File]bool{}, unplaced: map[string]bool{}, unsettled: map[string]bool{}}
+	d := &decision{
+		View: v, Policy: p, now: now,
+		taken: map[*File]bool{}, reserved: map[*File]bool{}, unlearned: map[string]bool{}, unplaced: map[string]bool{}, unsettled: map[string]bool{},
+	}
 	// Orphans choose first, or their copies would be taken for new files. What
 	// they find changes what the other names mean, so those wait for the next plan.
 	if reshaped := d.rehomeOrphans(); !reshaped {

@@ -87,9 +87,12 @@ func (d *decision) rehome(g *Generation) Action {
 		return adoption(g, found.best)
 	}
 	action := d.withoutCopy(g, found)
-	if _, goesOn := action.(KeepSearching); goesOn {
+	if search, goesOn := action.(KeepSearching); goesOn {
 		for _, f := range found.leads {
 			d.reserved[f] = true
+			if search.Holds && f.Origin != string(g.Origin) {
+				d.unlearned[rotation.Skeleton(f.Path)] = true
+			}
 		}
 	}
 	return action

@@ -91,6 +91,12 @@ func ShapeOf(original, rotated string) Shape {
 	return Shape(dir + prefix + blankNumbers(mark) + suffix)
 }
 
+// Skeleton is equal for paths that differ only in their numbers or archive extension.
+func Skeleton(path string) string {
+	path, _ = TrimArchive(path)
+	return blankNumbers(path)
+}
+
 // Varies reports whether more than one name has this shape.
 func (s Shape) Varies() bool {
 	return strings.Contains(string(s), variable)
