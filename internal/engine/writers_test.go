@@ -233,3 +233,17 @@ func TestSelectedArchivesWaitForWhatTheirSiblingTeaches(t *testing.T) {
 		r.expect("0", "1", "2", "3")
 	}
 }
+
+func TestANameThatOnlyEventsShowedTeachesTheOthers(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	for i := range 3 {
+		rotated := fmt.Sprintf("app-%d.log", i+1)
+		r.append("app.log", fmt.Sprintln(i))
+		r.rename("app.log", rotated)
+		r.write("app.log", "")
+		r.write(rotated+".gz", pack(".gz", r.read(rotated)))
+		r.remove(rotated)
+	}
+	r.append("app.log", "3\n")
+	r.expect("0", "1", "2", "3")
+}

@@ -112,9 +112,8 @@ func (f *Finder) pruneOrigins() {
 	}
 }
 
-// learn takes g's new name as an example of how its origin's rotated files are named.
-func (f *Finder) learn(g *ledger.Generation, before state.Entry) {
-	path := string(g.Entry().Path)
+// learn takes path, a new name of g, as an example of how its origin's rotated files are named.
+func (f *Finder) learn(g *ledger.Generation, path string, before state.Entry) {
 	_, wasTemporary := rotation.Synced(g.Origin())
 	wasRotated := len(f.ledger.Lineage(f.looseOriginOf(g.Origin()))) > 0 // app.1.log says nothing of the files after app.log.
 	if wasTemporary || wasRotated || path == g.Origin() || g.Entry().Target != "" || f.originByName(path) == g.Origin() {

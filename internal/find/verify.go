@@ -196,7 +196,10 @@ func (f *Finder) noteSighting(t *file, size int64) {
 	}
 	if facts.Path != string(before.Path) {
 		f.report(event.Changed{Path: string(before.Path), FileID: g.ID(), What: "name", To: facts.Path})
-		f.learn(g, before)
+		f.learn(g, facts.Path, before)
+	}
+	if isDetached && !before.Removed && facts.RenamedTo != "" { // It was renamed and compressed before anyone looked.
+		f.learn(g, facts.RenamedTo, before)
 	}
 	if !l.seen {
 		f.greet(t)

@@ -75,7 +75,7 @@ func New(cfg Config) *Catalog {
 		cfg: cfg, byName: map[string]binding{}, byInode: map[disk.Inode]*File{}, dirs: map[string]*directory{},
 		links:   links{targets: map[string]string{}, to: map[string][]string{}},
 		missing: map[*File]bool{}, drained: map[*File]bool{}, suspects: map[string]bool{},
-		evidence: evidence{heirs: map[string]heir{}, departures: map[string]watch.Op{}},
+		evidence: evidence{heirs: map[string]heir{}, departures: map[string]departure{}},
 		scans:    scans{unannounced: map[string]bool{}, deferred: map[string]Phase{}, awaited: map[string]bool{}, bases: cfg.Bases},
 		troubles: troubles{},
 	}

@@ -14,9 +14,16 @@ type evidence struct {
 	heirs map[string]heir
 
 	// These last until EndPass.
-	departures map[string]watch.Op
+	departures map[string]departure
 	newcomers  map[*File]bool // found under a selected name
 	eluded     map[*File]bool // gone when it was opened
+}
+
+// departure is how a name was vacated.
+type departure struct {
+	how watch.Op
+	// to is the name that its file was given, if that is one of a rotation.
+	to string
 }
 
 type heir struct {
@@ -29,7 +36,7 @@ type heir struct {
 // EndPass is for when all changes so far have been dealt with.
 func (c *Catalog) EndPass() {
 	if len(c.evidence.departures) > 0 {
-		c.evidence.departures = map[string]watch.Op{}
+		c.evidence.departures = map[string]departure{}
 	}
 	c.evidence.newcomers, c.evidence.eluded = nil, nil
 }
@@ -86,6 +93,9 @@ func (c *Catalog) replay(change watch.Change) {
 		delete(heirs, change.Path)
 		if was != "" && (disk.Parent(change.From) == disk.Parent(change.Path) || c.cfg.Rotated.Match(change.Path)) {
 			heirs[change.Path] = heir{was: was, scan: c.scans.count}
+			if c.evidence.departures[change.From] == (departure{how: watch.MovedAway}) {
+				c.evidence.departures[change.From] = departure{watch.MovedAway, change.Path}
+			}
 		}
 	}
 }
@@ -93,7 +103,7 @@ func (c *Catalog) replay(change watch.Change) {
 // depart keeps the first way in which a name was vacated, since that concerns the file that was known there.
 func (c *Catalog) depart(change watch.Change) {
 	if _, known := c.evidence.departures[change.Path]; !known {
-		c.evidence.departures[change.Path] = change.Op
+		c.evidence.departures[change.Path] = departure{how: change.Op}
 	}
 }
 

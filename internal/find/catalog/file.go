@@ -78,8 +78,9 @@ type Facts struct {
 	// ChangedAt is when its size or time last changed, and Modified whether that was after it was found.
 	ChangedAt time.Time
 	Modified  bool
-	// LeftAt is when it was detached.
-	LeftAt time.Time
+	// LeftAt is when it was detached, and RenamedTo a name that events say it had just before, or "".
+	LeftAt    time.Time
+	RenamedTo string
 	// Announced says that an event told of its latest change. So events have also
 	// told of any copy that was made before that.
 	Announced bool

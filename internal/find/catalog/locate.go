@@ -68,10 +68,10 @@ func (c *Catalog) locate(files []*File) {
 // confirmDeparture reports whether f is known to have left its directory, so
 // that no listing is needed. It notes how that is known.
 func (c *Catalog) confirmDeparture(f *File) bool {
-	how, announced := c.evidence.departures[cmp.Or(f.facts.Target, f.facts.Path)]
-	f.facts.Announced = announced
+	left, announced := c.evidence.departures[cmp.Or(f.facts.Target, f.facts.Path)]
+	f.facts.Announced, f.facts.RenamedTo = announced, left.to
 	if !f.content.IsOpen() {
-		return announced && how == watch.Removed
+		return announced && left.how == watch.Removed
 	}
 	// If it was only renamed once more, the descriptor keeps it until that event arrives.
 	info, err := f.content.Stat()
