@@ -247,3 +247,17 @@ func TestANameThatOnlyEventsShowedTeachesTheOthers(t *testing.T) {
 	r.append("app.log", "3\n")
 	r.expect("0", "1", "2", "3")
 }
+
+func TestAnArchiveIsNotReadWhileItsOriginalAwaitsRemoval(t *testing.T) {
+	for archive, pause := range map[string]time.Duration{"0.log.20251231-000000.tmp": time.Minute, "older.gz": time.Second} {
+		r := newRig(t, ".")
+		r.write("0.log.20251231-000000", text(early))
+		r.start()
+		r.expect(early...)
+		r.write(archive, pack(".gz", text(early)))
+		require.Empty(t, r.after(pause))
+		r.rename(archive, "0.log.20251231-000000.gz")
+		r.remove("0.log.20251231-000000")
+		require.Empty(t, r.after(time.Minute))
+	}
+}

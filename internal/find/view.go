@@ -3,13 +3,16 @@ package find
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/connectfilelog/connect-filelog/internal/disk"
 	"github.com/connectfilelog/connect-filelog/internal/find/catalog"
 	"github.com/connectfilelog/connect-filelog/internal/find/identity"
 	"github.com/connectfilelog/connect-filelog/internal/find/probe"
 	"github.com/connectfilelog/connect-filelog/internal/find/rotation"
+	"github.com/connectfilelog/connect-filelog/internal/find/window"
 	"github.com/connectfilelog/connect-filelog/internal/keep/ledger"
 )
 
@@ -88,6 +91,19 @@ func (v *view) add(t *file, p *probe.Probe) *identity.File {
 	return described
 }
 
+// hasTwin reports whether c is an archive that begins like a tracked file beside it.
+func (f *Finder) hasTwin(c *identity.File) bool {
+	if !c.Content.IsArchive() || !c.Content.HasHead {
+		return false
+	}
+	for twin := range f.byHead.under(headKey(window.Head(0, c.Content.Head))) {
+		if disk.Parent(twin.Facts().Path) == disk.Parent(c.Path) {
+			return true
+		}
+	}
+	return false
+}
+
 func (f *Finder) describeCandidate(v *view, t *file) *identity.File {
 	c := v.add(t, t.probe)
 	c.Trouble, c.Phase = cmp.Or(c.Trouble, t.trouble), f.phaseOf(t)
@@ -99,6 +115,7 @@ func (f *Finder) describeCandidate(v *view, t *file) *identity.File {
 	}
 	c.Origin, c.LooseOrigin, c.CopyOf = f.originOf(c.Path), f.looseOriginOf(c.Path), t.copyOf
 	c.InRotatedPaths, c.IsTemporary = f.cfg.Catalog.Rotated.Match(c.Path), f.isTemporary(c.Path)
+	c.HasTwin = f.hasTwin(c)
 	for _, origin := range []string{c.Origin, c.LooseOrigin, c.Was, c.Path} {
 		f.addLineage(v, origin)
 	}
@@ -118,6 +135,8 @@ func (f *Finder) originals(c *identity.File) []*ledger.Generation {
 	keys := []string{c.Path, c.Origin}
 	if c.Content.IsArchive() { // Its original may have been deleted under any name.
 		keys = append(keys, disk.Parent(c.Path))
+		// The kubelet compresses NAME into NAME.tmp, and only then calls that NAME.gz.
+		homes.add(f.files[f.catalog.At(strings.TrimSuffix(c.Path, filepath.Ext(c.Path)))])
 	}
 	for _, key := range keys {
 		homes.add(slices.Collect(f.detached.under(key))...)

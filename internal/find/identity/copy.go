@@ -45,8 +45,16 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 		return nil, d.ask(f, probe.Question{Depth: probe.Head})
 	}
 	// The file that was compressed may last have been seen under any name.
-	return d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+	action, wait := d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+	if action != nil || wait.exists() || !f.HasTwin || f.Phase != catalog.WhileRunning || len(d.Lineages[f.Origin].Generations) > 0 {
+		return action, wait
+	}
+	// logback compresses a file under an unlike name, and removes it only afterwards.
+	return nil, d.untilQuiet(f, rotatorsPause)
 }
+
+// rotatorsPause is how long a rotator may take to truncate or remove a file that it has copied.
+const rotatorsPause = 2 * time.Second
 
 // untilReadable is the delay for f while a file that it may be a copy of cannot
 // be read. A selected file waits only for a fault that is likely to pass.
@@ -87,8 +95,8 @@ func (d *decision) asPlainCopy(f *File, originals []*Generation) (Action, delay)
 		return action, wait
 	}
 	// app.1.log is a copy if app.log is truncated in a moment. Otherwise it is another process's log.
-	const moment, perByte = 2 * time.Second, 20 * time.Nanosecond
-	return nil, d.untilQuiet(f, moment+time.Duration(f.Info.Size)*perByte)
+	const perByte = 20 * time.Nanosecond
+	return nil, d.untilQuiet(f, rotatorsPause+time.Duration(f.Info.Size)*perByte)
 }
 
 // holdIfCopy looks for a generation that has all of f. logrotate has then

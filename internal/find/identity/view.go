@@ -39,6 +39,8 @@ type File struct {
 	InRotatedPaths bool
 	// IsTemporary says that rsync is writing it, and will give it a name that is tracked.
 	IsTemporary bool
+	// HasTwin says that it is an archive that begins like a tracked file beside it, whatever their names.
+	HasTwin bool
 	// Originals is the generations whose files are named so that this may be a copy of them.
 	Originals []*Generation
 	// CopyOf is the id of the generation that it was found to be the start of, or "".
