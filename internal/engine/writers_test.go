@@ -261,3 +261,18 @@ func TestAnArchiveIsNotReadWhileItsOriginalAwaitsRemoval(t *testing.T) {
 		require.Empty(t, r.after(time.Minute))
 	}
 }
+
+func TestAFragmentInACopyWaitsForTheEmptySuccessor(t *testing.T) {
+	const at = "2026-01-01T00:00:00Z stdout "
+	for pause, want := range map[time.Duration][]string{3 * time.Second: {"left-right"}, time.Minute: {"left-", "right"}} {
+		r := newRig(t, "*.log")
+		r.cfg.Frame.Container, r.cfg.CloseRemovedAfter = frame.CRI, 5*time.Second
+		r.write("app.log", at+"P left-\n")
+		r.start()
+		r.drain()
+		r.copyTruncate("app.log.1")
+		got := r.after(pause)
+		r.append("app.log", at+"F right\n")
+		require.Equal(t, want, bodies(append(got, r.after(time.Second)...)))
+	}
+}

@@ -42,12 +42,14 @@ const (
 
 // endingOf changes nothing.
 func (r *Reading) endingOf(t *track, place find.Place, now time.Time) ending {
-	isSealed := t.Custody() == ledger.Sealed
+	isSealed, patientUntil := t.Custody() == ledger.Sealed, t.reader.ReadAt().Add(r.cfg.CloseRemovedAfter)
 	switch {
 	case t.reader.CanBequeath() && r.hasHeir(t):
 		return ending{waits, now.Add(settleTime)}
 	case !isSealed && r.cfg.StopAtEOF && (place.End < place.Available || place.Modified):
 		return ending{kind: waits}
+	case isSealed && t.reader.CanBequeath() && !r.cfg.StopAtEOF && now.Before(patientUntil) && r.hasEmptySuccessor(t):
+		return ending{staysOpen, patientUntil} // The rest of a line may come a while after copytruncate.
 	case isSealed || r.cfg.StopAtEOF:
 		isShort := isSealed && place.Available < t.Entry().Size // The copying may not be over.
 		if quietAt := place.ChangedAt.Add(settleTime); (t.hasPending() || isShort) && quietAt.After(now) {

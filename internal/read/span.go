@@ -39,6 +39,12 @@ func (r *Reading) hasHeir(t *track) bool {
 	return false
 }
 
+// hasEmptySuccessor reports whether the next generation's file is there, and still waits for its first line.
+func (r *Reading) hasEmptySuccessor(t *track) bool {
+	_, later := r.ledger.Around(t.Generation)
+	return len(later) > 0 && later[0].Custody() == ledger.Live && later[0].Entry().Head.Len == 0
+}
+
 // inherit has t take over what is pending at the end of the generation before it.
 func (r *Reading) inherit(t *track, place find.Place) {
 	if !canInherit(t, place) {
