@@ -53,6 +53,9 @@ func (s *dirStore) heal() error {
 	if s.lock == nil {
 		return nil
 	}
+	if _, err := os.Stat(filepath.Join(s.dir, journalName)); err != nil {
+		s.size = 0
+	}
 	held, heldErr := s.lock.Stat()
 	if named, err := os.Stat(s.lock.Path()); err == nil && heldErr == nil && os.SameFile(held, named) {
 		return nil

@@ -151,6 +151,7 @@ func (e *Engine) wakeLoop() {
 // shutDown makes the last commit before it touches any log's file system again, since that may hang.
 func (e *Engine) shutDown() {
 	e.reading.TakeAcks()
+	e.healState()
 	e.lastErr = e.commits.Flush()
 	e.removeAppliedResets()
 	e.release()

@@ -32,14 +32,27 @@ func (e *Engine) applyResets(now time.Time) {
 		requests, err = state.PendingResets(e.cfg.MetadataDir)
 		return err
 	})
-	switch {
-	case errors.Is(err, os.ErrNotExist): // It was deleted. Any commit makes it again, with all that it held.
-		e.ledger.EditMeta(func(*state.Meta) {})
-		e.commits.Hurry(0)
-	case !errors.Is(err, disk.ErrStalled): // If the directory is broken, commits say so.
+	if !errors.Is(err, disk.ErrStalled) { // If the directory is broken, commits say so.
 		for _, request := range requests {
 			e.applyReset(request)
 		}
+	}
+	e.healState()
+}
+
+// healState asks for a commit if the state was deleted. Any commit makes it again, with all that it held.
+func (e *Engine) healState() {
+	if e.cfg.MetadataDir == "" || e.stage < scanned {
+		return
+	}
+	var isWiped bool
+	err := e.guard.Do(e.cfg.MetadataDir, func() error {
+		isWiped = state.IsWiped(e.cfg.MetadataDir)
+		return nil
+	})
+	if err == nil && isWiped {
+		e.ledger.EditMeta(func(*state.Meta) {})
+		e.commits.Hurry(0)
 	}
 }
 

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +16,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
 func TestOneRotatedNameTeachesTheOthers(t *testing.T) {
@@ -274,5 +277,25 @@ func TestAFragmentInACopyWaitsForTheEmptySuccessor(t *testing.T) {
 		got := r.after(pause)
 		r.append("app.log", at+"F right\n")
 		require.Equal(t, want, bodies(append(got, r.after(time.Second)...)))
+	}
+}
+
+func TestStateThatIsDeletedJustBeforeAStopIsWrittenAgain(t *testing.T) {
+	for _, deleted := range []string{"", "state"} {
+		r := realRig(t, t.TempDir(), "*.log")
+		r.cfg.MetadataDir = filepath.Join(t.TempDir(), "offsets")
+		r.cfg.World.Watcher = r
+		r.write("app.log", "1\n")
+		store, err := tracker.OpenDir(r.cfg.MetadataDir)
+		r.must(err)
+		r.e, err = New(r.cfg, store, r.record)
+		r.must(err)
+		r.e.Scan()
+		r.must(r.e.commits.Flush())
+		r.must(os.RemoveAll(filepath.Join(r.cfg.MetadataDir, deleted)))
+		r.must(r.e.Close())
+		values, err := tracker.ReadDir(r.cfg.MetadataDir)
+		r.must(err)
+		require.Len(t, values, 2)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -57,13 +58,17 @@ func RequestReset(dir string, files map[string]Checkpoint) error {
 	return parent.Sync()
 }
 
-// PendingResets returns the requests in dir, oldest first. It fails with
-// os.ErrNotExist if dir has been deleted or emptied.
+// IsWiped reports whether dir has lost the directory store's journal or its lock, or is gone itself.
+func IsWiped(dir string) bool {
+	return slices.ContainsFunc([]string{"state", "lock"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return errors.Is(err, os.ErrNotExist)
+	})
+}
+
+// PendingResets returns the requests in dir, oldest first.
 func PendingResets(dir string) (resets []Reset, err error) {
 	entries, err := os.ReadDir(dir)
-	if err == nil && len(entries) == 0 {
-		return nil, os.ErrNotExist
-	}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), resetPrefix) {
 			continue
