@@ -299,3 +299,21 @@ func TestStateThatIsDeletedJustBeforeAStopIsWrittenAgain(t *testing.T) {
 		require.Len(t, values, 2)
 	}
 }
+
+func TestOffsetsOutliveAnEmptyMountPointAboveTheirDirectory(t *testing.T) {
+	r := newRig(t, "*/logs/*.log")
+	r.write("volume/logs/a.log", "1\n")
+	r.must(r.fake.Renumber(r.path("volume/logs"), 77))
+	r.start()
+	r.expect("1")
+	r.stop()
+	r.must(r.disk.Rename(r.path("volume"), "/away"))
+	r.must(r.disk.Mkdir(r.path("volume")))
+	r.start()
+	r.after(time.Hour)
+	r.stop()
+	r.must(r.fake.RemoveAll(r.path("volume")))
+	r.must(r.disk.Rename("/away", r.path("volume")))
+	r.start()
+	r.expect()
+}

@@ -54,12 +54,27 @@ func (c *Catalog) isAway(f *File, known inspections) bool {
 	if f.facts.Dir == (disk.Inode{}) {
 		return false
 	}
-	if own := c.inspect(disk.Parent(f.facts.Path), known); !own.isEmpty || own.inode == f.facts.Dir {
+	if !c.isBehindMountPoint(f, known) {
 		return false
 	}
 	now := c.cfg.Now()
 	f.facts.AwaySince = cmp.Or(f.facts.AwaySince, now.UnixNano())
 	return now.Sub(time.Unix(0, f.facts.AwaySince)) < awayAtMost
+}
+
+// isBehindMountPoint reports whether an empty directory stands where f's was, or
+// above that. Of one above, only the device tells an unmounted volume from a removal.
+func (c *Catalog) isBehindMountPoint(f *File, known inspections) bool {
+	dir := disk.Parent(f.facts.Path)
+	found := c.inspect(dir, known)
+	if !disk.IsMissing(found.err) {
+		return found.isEmpty && found.inode != f.facts.Dir
+	}
+	for disk.IsMissing(found.err) && dir != "/" {
+		dir = disk.Parent(dir)
+		found = c.inspect(dir, known)
+	}
+	return found.isEmpty && found.inode.Dev != f.facts.Dir.Dev
 }
 
 // baseOf returns the nearest base directory above path, or "".
