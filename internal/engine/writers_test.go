@@ -317,3 +317,23 @@ func TestOffsetsOutliveAnEmptyMountPointAboveTheirDirectory(t *testing.T) {
 	r.start()
 	r.expect()
 }
+
+func TestFragmentsThatDidNotFitInMemoryStillSpanARotation(t *testing.T) {
+	const at, pods = "2026-01-01T00:00:00Z stdout ", 60
+	r := newRig(t, "*/0.log")
+	r.cfg.Frame.Container, r.cfg.Frame.MaxSize = frame.CRI, 2<<20
+	for pod := range pods {
+		r.write(fmt.Sprint(pod, "/0.log"), strings.Repeat(at+"P "+strings.Repeat("x", 16<<10)+"\n", 64))
+	}
+	r.start()
+	r.expect()
+	for pod := range pods {
+		r.rename(fmt.Sprint(pod, "/0.log"), fmt.Sprint(pod, "/0.log.20260101-000000"))
+		r.write(fmt.Sprint(pod, "/0.log"), at+"F end\n")
+	}
+	got := r.after(time.Second)
+	require.Len(t, got, pods)
+	for _, body := range bodies(got) {
+		require.Equal(t, 1<<20+len("end"), len(body))
+	}
+}

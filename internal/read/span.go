@@ -45,6 +45,17 @@ func (r *Reading) hasEmptySuccessor(t *track) bool {
 	return len(later) > 0 && later[0].Custody() == ledger.Live && later[0].Entry().Head.Len == 0
 }
 
+// recallLegacy has the generation before t read again what it shed, since t's first lines may complete that.
+func (r *Reading) recallLegacy(t *track, place find.Place) {
+	if !canInherit(t, place) {
+		return
+	}
+	if from := r.tracks[r.predecessor(t)]; from != nil && from.reader.HasShedLegacy() {
+		from.reader.Reload()
+		r.Review(from.Generation)
+	}
+}
+
 // inherit has t take over what is pending at the end of the generation before it.
 func (r *Reading) inherit(t *track, place find.Place) {
 	if !canInherit(t, place) {

@@ -27,6 +27,7 @@ func (r *Reading) turn(t *track) {
 	r.turns.Remove(t)
 	r.alarms.Set(t, time.Time{})
 	place, hasFile := r.finder.Place(t.Generation)
+	r.recallLegacy(t, place)
 	switch obstacle := r.obstacleOf(t, place, hasFile); {
 	case obstacle != NoObstacle:
 		r.block(t, obstacle)

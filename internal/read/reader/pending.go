@@ -11,6 +11,7 @@ import (
 // shed stands for pending bytes that did not fit in memory, and are read again when they are needed.
 type shed struct {
 	unterminated bool
+	bequeathable bool
 	due          time.Time
 }
 
@@ -65,13 +66,18 @@ func (r *Reader) Shed() {
 	if r.framer == nil || len(r.legacies) > 0 { // Another file's bytes cannot be read again from this one.
 		return
 	}
-	r.shed = &shed{unterminated: r.Unterminated(), due: r.Due()}
+	r.shed = &shed{unterminated: r.Unterminated(), bequeathable: r.CanBequeath(), due: r.Due()}
 	r.pos, r.tail, r.framer, r.marks = r.sent.Offset, r.sent.Tail, nil, nil
 }
 
 // IsShed reports whether what is pending has to be read again before it can go out.
 func (r *Reader) IsShed() bool {
 	return r.shed != nil
+}
+
+// HasShedLegacy reports whether another file's first lines may complete what is shed.
+func (r *Reader) HasShedLegacy() bool {
+	return r.shed != nil && r.shed.bequeathable && !r.shed.unterminated
 }
 
 // Reload has the next steps read again what was shed.
