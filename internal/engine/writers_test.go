@@ -337,3 +337,11 @@ func TestFragmentsThatDidNotFitInMemoryStillSpanARotation(t *testing.T) {
 		require.Equal(t, 1<<20+len("end"), len(body))
 	}
 }
+
+func TestTwoArchivedGenerationsMayHaveTheSameContent(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	for _, archive := range []string{"app.log-20260102.gz", "app.log-20260103.gz"} {
+		r.write(archive, pack(".gz", "started\n"))
+		r.expect("started")
+	}
+}

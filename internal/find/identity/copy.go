@@ -129,6 +129,9 @@ func (d *decision) isStartOf(f *File, g *Generation) (bool, delay) {
 	if !g.IsArchive() {
 		return d.shares(f, g.Home, f.Content.Size)
 	}
+	if areSiblings(f, g.Home) {
+		return false, delay{}
+	}
 	// Rotation by size makes generations of one length, and each may begin with the same banner.
 	end := cmp.Or(g.Archive.End, g.Cursor.Tail)
 	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content || end.End() < f.Content.Size {
@@ -137,6 +140,15 @@ func (d *decision) isStartOf(f *File, g *Generation) (bool, delay) {
 	head, headWait := d.holds(f, g.Head)
 	tail, tailWait := d.holds(f, end)
 	return head && tail, headWait.and(tailWait)
+}
+
+// areSiblings reports whether two archives were made by two rotations. A program
+// that only says that it has started leaves many with the same content.
+func areSiblings(a, b *File) bool {
+	plainA, _ := rotation.TrimArchive(a.Path)
+	plainB, _ := rotation.TrimArchive(b.Path)
+	return a.Content.IsArchive() && b.Presence == catalog.Named && a.Info.ModTime != b.Info.ModTime &&
+		plainA != plainB && rotation.Skeleton(a.Path) == rotation.Skeleton(b.Path)
 }
 
 // continues reports whether f goes on where the removed file of g ends, while
