@@ -345,3 +345,17 @@ func TestTwoArchivedGenerationsMayHaveTheSameContent(t *testing.T) {
 		r.expect("started")
 	}
 }
+
+func TestAnEmptyFileThatIsCaughtUpFromItsArchiveWarnsOfNothing(t *testing.T) {
+	r := newRig(t, "app.log")
+	r.cfg.CatchUp = true
+	r.write("app.log", "")
+	r.start()
+	r.stop()
+	r.append("app.log", "1\n")
+	r.compress("app.log", "app.log.1.gz")
+	r.write("app.log", "")
+	r.start()
+	r.expect("1")
+	require.Empty(t, r.complaints())
+}

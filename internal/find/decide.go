@@ -122,7 +122,7 @@ func (f *Finder) apply(v *view, actions []identity.Action) {
 		case identity.Supersede:
 			f.supersede(own(a.Generation))
 		case identity.Abandon:
-			f.abandon(own(a.Generation))
+			f.abandon(own(a.Generation), a.HasHeir)
 		case identity.Admit:
 			f.admit(v.files[a.File.Ref], a, own(a.Before))
 		case identity.HoldCopy:

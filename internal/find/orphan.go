@@ -104,7 +104,8 @@ func (f *Finder) queryFor(orphans []*ledger.Generation, fromEvents bool) catalog
 }
 
 // abandon ends the search for g, and accounts for what is lost with it.
-func (f *Finder) abandon(g *ledger.Generation) {
+// With hasHeir, whatever it gained unseen is in a file that is dealt with on its own.
+func (f *Finder) abandon(g *ledger.Generation, hasHeir bool) {
 	e, l := g.Entry(), f.lodgingOf(g)
 	f.endSearch(g)
 	f.ledger.Abandon(g)
@@ -114,7 +115,7 @@ func (f *Finder) abandon(g *ledger.Generation) {
 	}
 	// Nobody writes to a file that had been rotated or removed before the stop, so its end is no news.
 	wasInUse := !e.Sealed && !e.Removed && e.Path == e.Origin
-	if isLost := f.writeOff(g, 0, cause); !isLost && !l.seen && wasInUse && !l.superseded {
+	if isLost := f.writeOff(g, 0, cause); !isLost && !l.seen && wasInUse && !hasHeir {
 		f.vanished = append(f.vanished, string(e.Path))
 	}
 	f.noteSettled(g)
@@ -127,7 +128,7 @@ func (f *Finder) supersede(g *ledger.Generation) {
 		f.ledger.Reset(g, g.Entry().Checkpoint)
 	}
 	f.ledger.WriteOff(g, 0)
-	f.abandon(g)
+	f.abandon(g, true)
 }
 
 // writeOff reports what g had beyond both what was read and the first left bytes.

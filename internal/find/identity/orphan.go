@@ -78,7 +78,9 @@ func (d *decision) rehome(g *Generation) Action {
 	switch {
 	case isRecognisable(g):
 	case isSought(g):
-		return Abandon{g}
+		return Abandon{g, slices.ContainsFunc(d.namedLike(g), func(f *File) bool {
+			return f.Origin == string(g.Origin) && f.Info.Size > 0 && !d.predates(f, g)
+		})}
 	default:
 		return nil
 	}
@@ -133,7 +135,7 @@ func (d *decision) withoutCopy(g *Generation, found findings) Action {
 	case found.likeness == shorter:
 		return d.adoptShorter(g, found.best)
 	}
-	return Abandon{g}
+	return Abandon{Generation: g}
 }
 
 // adoptShorter ends g at the end of its copy, once all that was read beyond

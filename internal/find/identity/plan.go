@@ -51,7 +51,11 @@ type (
 	// Supersede ends the search, because a file with the same start is read in its place.
 	Supersede struct{ Generation *Generation }
 	// Abandon ends the search.
-	Abandon struct{ Generation *Generation }
+	Abandon struct {
+		Generation *Generation
+		// HasHeir says that it was empty, and that a rotated file which is no generation so far has what it gained.
+		HasHeir bool
+	}
 )
 
 // Adoption is what a file is to the generation that adopts it.
