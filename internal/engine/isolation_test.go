@@ -271,3 +271,32 @@ func TestTheSnapshotSaysWhyAFileWaits(t *testing.T) {
 	r.e.Resume(paused)
 	r.expect("6", "5")
 }
+
+// byPathFS describes an open file by the path that it was opened by, as bindfs and sshfs do.
+type byPathFS struct{ *disktest.FS }
+
+type byPathFile struct {
+	disk.File
+	stat func() (disk.Info, error)
+}
+
+func (f byPathFile) Stat() (disk.Info, error) { return f.stat() }
+
+func (fs byPathFS) Open(path string) (disk.File, error) {
+	file, err := fs.FS.Open(path)
+	return byPathFile{file, func() (disk.Info, error) { return fs.Peek(path) }}, err
+}
+
+func TestAFileThatIsReplacedBehindAFUSEMountIsOpenedAgain(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.World.FS = byPathFS{r.fake}
+	r.write("app.log", text(early))
+	r.start()
+	r.expect(early...)
+	r.append("app.log", "1\n")
+	r.rename("app.log", "app.log.1")
+	r.write("app.log", text(numbered("new", 500)))
+	r.changes = nil
+	r.rescan()
+	r.expect(append([]string{"1"}, numbered("new", 500)...)...)
+}

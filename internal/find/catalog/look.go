@@ -247,6 +247,11 @@ func (c *Catalog) describe(f *File, info disk.Info) (changed bool) {
 			delete(c.byInode, facts.Info.Inode)
 		}
 		c.byInode[info.Inode] = f
+		// Behind a FUSE mount, a file that was replaced on the server lends its number and size
+		// to the old descriptor, which still gives the old bytes. A new one lets the content tell.
+		if facts.Presence == Named {
+			f.content.Close()
+		}
 	}
 	now := c.cfg.Now()
 	changed = info.Size != facts.Info.Size || info.ModTime != facts.Info.ModTime
