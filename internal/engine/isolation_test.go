@@ -300,3 +300,22 @@ func TestAFileThatIsReplacedBehindAFUSEMountIsOpenedAgain(t *testing.T) {
 	r.rescan()
 	r.expect(append([]string{"1"}, numbered("new", 500)...)...)
 }
+
+func TestTwoNamesThatPartBehindAFUSEMountAreTwoFiles(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.World.FS = byPathFS{r.fake}
+	r.write("a.log", "1\n")
+	r.must(r.disk.Link(r.path("a.log"), r.path("b.log")))
+	r.start()
+	r.expect("1")
+	r.remove("a.log")
+	r.write("a.log", "2\n")
+	r.changes = nil
+	r.rescan()
+	r.expect("2")
+	r.append("a.log", "3\n")
+	r.append("b.log", "4\n")
+	r.changes = nil
+	r.rescan()
+	require.ElementsMatch(t, []string{"3", "4"}, bodies(r.after(3*time.Second)))
+}

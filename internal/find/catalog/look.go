@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,9 @@ func (c *Catalog) look(path string, why interest) (changed bool) {
 	}
 	c.bind(f, name)
 	c.inherit(f, path)
+	if info.Inode != f.facts.Info.Inode {
+		c.unbindLeftBehind(f, name, info.Inode)
+	}
 	return c.describe(f, info) || old == nil
 }
 
@@ -125,6 +129,21 @@ func (c *Catalog) isSame(f *File, info disk.Info) bool {
 	last := f.facts.Info
 	between := func(a, b, c int64) bool { return min(a, c) <= b && b <= max(a, c) }
 	return between(last.Size, info.Size, own.Size) && between(last.ModTime, info.ModTime, own.ModTime)
+}
+
+// unbindLeftBehind takes from f the names that do not share the new number which
+// one of them has shown. A mount that caches attributes shows app.log.1 and
+// app.log.2 as one file for a moment after a rotation on the server.
+func (c *Catalog) unbindLeftBehind(f *File, renumbered Name, inode disk.Inode) {
+	for _, other := range slices.Clone(f.names) {
+		if cmp.Or(other.Target, other.Path) == cmp.Or(renumbered.Target, renumbered.Path) {
+			continue
+		}
+		if now, _, err := c.stat(other.Path, other.Selected); err == nil && now.Inode != inode {
+			c.unbind(f, other.Path)
+			c.suspects[other.Path] = true
+		}
+	}
 }
 
 // fileFor returns the file that a new name leads to, or nil if that is of no interest.
