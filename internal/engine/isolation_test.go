@@ -319,3 +319,15 @@ func TestTwoNamesThatPartBehindAFUSEMountAreTwoFiles(t *testing.T) {
 	r.rescan()
 	require.ElementsMatch(t, []string{"3", "4"}, bodies(r.after(3*time.Second)))
 }
+
+func TestACopyThatIsSeenBeforeItsOriginalsChangeIsNoMissedGeneration(t *testing.T) {
+	r, id := begun(t, "*.log", true)
+	r.write("app.log.1", text(early, []string{"1"}))
+	r.changes = nil
+	r.rescan()
+	r.expect()
+	r.write("app.log", "2\n")
+	r.changes = nil
+	r.rescan()
+	require.Equal(t, id, r.expect("1", "2")[0].id)
+}

@@ -33,6 +33,9 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 		} else if wait.exists() {
 			return nil, wait
 		}
+		if wait := d.untilCacheExpires(f, g); wait.exists() {
+			return nil, wait
+		}
 	}
 	origin := cmp.Or(f.Origin, f.LooseOrigin)
 	if !f.Content.IsArchive() && f.Presence == catalog.Detached { // It may have been compressed, and its archive adopted.
@@ -68,6 +71,26 @@ func (d *decision) untilReadable(f *File, g *Generation) delay {
 		return delay{}
 	}
 	return d.untilQuiet(f, archiveTime)
+}
+
+// untilCacheExpires is the delay for a rotated file that has all that was read
+// of the live one, and more. After a rotation on the server, NFS and FUSE show
+// the live name as it was for a few seconds, and f would look like a missed generation.
+func (d *decision) untilCacheExpires(f *File, g *Generation) delay {
+	const cacheTime = 5 * time.Second
+	expiry := d.untilQuiet(f, cacheTime)
+	isSuspect := !f.Announced && f.Phase == catalog.WhileRunning && f.Origin == string(g.Origin) && isLive(g)
+	if !isSuspect || !expiry.exists() || g.Cursor.Offset < window.MaxLen {
+		return delay{}
+	}
+	if same, wait := d.holds(f, g.Head); !same {
+		return wait
+	}
+	same, wait := d.holds(f, g.Cursor.Tail)
+	if wait = wait.and(d.untilComplete(f)); wait.exists() || !same || f.Content.Size <= g.Home.Info.Size {
+		return wait
+	}
+	return expiry
 }
 
 func holdCopy(f *File, original *Generation) Action {
