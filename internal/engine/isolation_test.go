@@ -331,3 +331,12 @@ func TestACopyThatIsSeenBeforeItsOriginalsChangeIsNoMissedGeneration(t *testing.
 	r.rescan()
 	require.Equal(t, id, r.expect("1", "2")[0].id)
 }
+
+func TestARescanOpensAFileAgainWhoseTimeAloneHasChanged(t *testing.T) {
+	r, _ := begun(t, "*.log", false)
+	opens := r.fake.Calls(disktest.Open)
+	r.setTime("app.log", r.now)
+	r.rescan()
+	r.expect()
+	require.Equal(t, opens+1, r.fake.Calls(disktest.Open))
+}

@@ -282,6 +282,10 @@ func (c *Catalog) describe(f *File, info disk.Info) (changed bool) {
 			put(&c.evidence.newcomers, f)
 		}
 	case changed:
+		// A FUSE mount drops a file's cached pages when its size changes or it is opened, and not for a new time.
+		if info.Size == facts.Info.Size && facts.Presence == Named && c.scans.walking {
+			f.content.Close()
+		}
 		facts.ChangedAt, facts.Modified = now, true
 		facts.Announced = facts.Announced && facts.Presence != Named
 	}
