@@ -153,6 +153,7 @@ func (e *Engine) wakeLoop() {
 func (e *Engine) shutDown() {
 	e.finder.VerifyGrown()
 	e.reading.TakeAcks()
+	e.healState()
 	e.lastErr = e.commits.Flush()
 	e.removeAppliedResets()
 	e.release()

@@ -292,3 +292,72 @@ func TestOnlyARefusalLetsASuccessorOvertake(t *testing.T) {
 		r.expect(c.afterwards...)
 	}
 }
+
+// byPathFS describes an open file by the path that it was opened by, as bindfs and sshfs do.
+type byPathFS struct{ *disktest.FS }
+
+type byPathFile struct {
+	disk.File
+	stat func() (disk.Info, error)
+}
+
+func (f byPathFile) Stat() (disk.Info, error) { return f.stat() }
+
+func (fs byPathFS) Open(path string) (disk.File, error) {
+	file, err := fs.FS.Open(path)
+	return byPathFile{file, func() (disk.Info, error) { return fs.Peek(path) }}, err
+}
+
+func TestAFileThatIsReplacedBehindAFUSEMountIsOpenedAgain(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.World.FS = byPathFS{r.fake}
+	r.write("app.log", text(early))
+	r.start()
+	r.expect(early...)
+	r.append("app.log", "1\n")
+	r.rename("app.log", "app.log.1")
+	r.write("app.log", text(numbered("new", 500)))
+	r.changes = nil
+	r.rescan()
+	r.expect(append([]string{"1"}, numbered("new", 500)...)...)
+}
+
+func TestTwoNamesThatPartBehindAFUSEMountAreTwoFiles(t *testing.T) {
+	r := newRig(t, "*.log")
+	r.cfg.World.FS = byPathFS{r.fake}
+	r.write("a.log", "1\n")
+	r.must(r.disk.Link(r.path("a.log"), r.path("b.log")))
+	r.start()
+	r.expect("1")
+	r.remove("a.log")
+	r.write("a.log", "2\n")
+	r.changes = nil
+	r.rescan()
+	r.expect("2")
+	r.append("a.log", "3\n")
+	r.append("b.log", "4\n")
+	r.changes = nil
+	r.rescan()
+	require.ElementsMatch(t, []string{"3", "4"}, bodies(r.after(3*time.Second)))
+}
+
+func TestACopyThatIsSeenBeforeItsOriginalsChangeIsNoMissedGeneration(t *testing.T) {
+	r, id := begun(t, "*.log", true)
+	r.write("app.log.1", text(early, []string{"1"}))
+	r.changes = nil
+	r.rescan()
+	r.expect()
+	r.write("app.log", "2\n")
+	r.changes = nil
+	r.rescan()
+	require.Equal(t, id, r.expect("1", "2")[0].id)
+}
+
+func TestARescanOpensAFileAgainWhoseTimeAloneHasChanged(t *testing.T) {
+	r, _ := begun(t, "*.log", false)
+	opens := r.fake.Calls(disktest.Open)
+	r.setTime("app.log", r.now)
+	r.rescan()
+	r.expect()
+	require.Equal(t, opens+1, r.fake.Calls(disktest.Open))
+}

@@ -78,6 +78,11 @@ func (g *written) isCutShort() bool {
 	return g.kept < len(g.content)
 }
 
+// hasHadSize reports whether a look or a read can have ended there.
+func (g *written) hasHadSize(size int64) bool {
+	return slices.Contains(g.sizes, size) || size <= int64(len(g.content)) && g.content[size-1] == '\n'
+}
+
 // forgetDeliveries is for a new generation, and for a reset to 0.
 func (g *written) forgetDeliveries() {
 	g.acked, g.counted, g.durable, g.sent, g.ordinal = map[int64]bool{}, map[int64]bool{}, map[int64]bool{}, map[int64]bool{}, 0
@@ -191,7 +196,7 @@ func (o *oracle) complete(losses []event.Lost, vanished int) error {
 			return fmt.Errorf("missed in silence: %q", line)
 		}
 		line := g.missing(g.acked, g.firstLineEnd(), false)
-		own := slices.IndexFunc(losses, func(l event.Lost) bool { return slices.Contains(g.sizes, l.From+l.Bytes) })
+		own := slices.IndexFunc(losses, func(l event.Lost) bool { return g.hasHadSize(l.From + l.Bytes) })
 		switch {
 		case line == "":
 		case own >= 0:

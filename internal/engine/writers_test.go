@@ -2,6 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +16,7 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/event"
 	"github.com/connectfilelog/connect-filelog/internal/read/frame"
 	"github.com/connectfilelog/connect-filelog/internal/read/match"
+	"github.com/connectfilelog/connect-filelog/tracker"
 )
 
 func TestOneRotatedNameTeachesTheOthers(t *testing.T) {
@@ -216,4 +220,172 @@ func TestAFileOfCRsIsPointedOut(t *testing.T) {
 	r.start()
 	r.expect()
 	require.Equal(t, []event.Event{event.OnlyCRs{Path: r.path("mac.log")}}, r.complaints())
+}
+
+func TestArchivesOfOneLengthAndOneBannerAreToldApart(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	r.stop()
+	r.rename("app.log", "app.log.3")
+	banner := numbered("banner", 200)
+	r.write("app.log.2.gz", pack(".gz", text(banner, []string{"1"})))
+	r.cfg.CatchUp = false
+	r.start()
+	r.expect()
+	r.write("app.log.1.gz", pack(".gz", text(banner, []string{"2"})))
+	r.expect()
+	r.stop()
+	r.cfg.CatchUp = true
+	r.start()
+	r.expect(slices.Concat(banner, []string{"1"}, banner, []string{"2"})...)
+}
+
+func TestALogThatWasFirstSeenAsRsyncsTemporaryFileRotatesLikeAnyOther(t *testing.T) {
+	r := newRig(t, ".")
+	r.start()
+	r.write(".app.log.Xy12ab", text(early))
+	id := r.expect(early...)[0].id
+	r.rename(".app.log.Xy12ab", "app.log")
+	r.expect()
+	r.write(".app.log.Zz34cd", "2\n")
+	r.rename(".app.log.Zz34cd", "app.log")
+	r.expect("2")
+	r.write("app.log.1", text(early, []string{"1"}))
+	require.Equal(t, id, r.expect("1")[0].id)
+}
+
+func TestSelectedArchivesWaitForWhatTheirSiblingTeaches(t *testing.T) {
+	for _, glob := range []string{"*.log", "."} {
+		r, _ := begun(t, glob, true)
+		r.stop()
+		for i, rotated := range []string{"app.3.log.gz", "app.2.log.gz", "app.1.log.gz"} {
+			r.append("app.log", fmt.Sprintln(i))
+			r.compress("app.log", rotated)
+		}
+		r.write("app.log", "3\n")
+		r.start()
+		r.expect("0", "1", "2", "3")
+	}
+}
+
+func TestANameThatOnlyEventsShowedTeachesTheOthers(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	for i := range 3 {
+		rotated := fmt.Sprintf("app-%d.log", i+1)
+		r.append("app.log", fmt.Sprintln(i))
+		r.rename("app.log", rotated)
+		r.write("app.log", "")
+		r.write(rotated+".gz", pack(".gz", r.read(rotated)))
+		r.remove(rotated)
+	}
+	r.append("app.log", "3\n")
+	r.expect("0", "1", "2", "3")
+}
+
+func TestAnArchiveIsNotReadWhileItsOriginalAwaitsRemoval(t *testing.T) {
+	for archive, pause := range map[string]time.Duration{"0.log.20251231-000000.tmp": time.Minute, "older.gz": time.Second} {
+		r := newRig(t, ".")
+		r.write("0.log.20251231-000000", text(early))
+		r.start()
+		r.expect(early...)
+		r.write(archive, pack(".gz", text(early)))
+		require.Empty(t, r.after(pause))
+		r.rename(archive, "0.log.20251231-000000.gz")
+		r.remove("0.log.20251231-000000")
+		require.Empty(t, r.after(time.Minute))
+	}
+}
+
+func TestAFragmentInACopyWaitsForTheEmptySuccessor(t *testing.T) {
+	const at = "2026-01-01T00:00:00Z stdout "
+	for pause, want := range map[time.Duration][]string{3 * time.Second: {"left-right"}, time.Minute: {"left-", "right"}} {
+		r := newRig(t, "*.log")
+		r.cfg.Frame.Container, r.cfg.CloseRemovedAfter = frame.CRI, 5*time.Second
+		r.write("app.log", at+"P left-\n")
+		r.start()
+		r.drain()
+		r.copyTruncate("app.log.1")
+		got := r.after(pause)
+		r.append("app.log", at+"F right\n")
+		require.Equal(t, want, bodies(append(got, r.after(time.Second)...)))
+	}
+}
+
+func TestStateThatIsDeletedJustBeforeAStopIsWrittenAgain(t *testing.T) {
+	for _, deleted := range []string{"", "state"} {
+		r := realRig(t, t.TempDir(), "*.log")
+		r.cfg.MetadataDir = filepath.Join(t.TempDir(), "offsets")
+		r.cfg.World.Watcher = r
+		r.write("app.log", "1\n")
+		store, err := tracker.OpenDir(r.cfg.MetadataDir)
+		r.must(err)
+		r.e, err = New(r.cfg, store, r.record)
+		r.must(err)
+		r.e.Scan()
+		r.must(r.e.commits.Flush())
+		r.must(os.RemoveAll(filepath.Join(r.cfg.MetadataDir, deleted)))
+		r.must(r.e.Close())
+		values, err := tracker.ReadDir(r.cfg.MetadataDir)
+		r.must(err)
+		require.Len(t, values, 2)
+	}
+}
+
+func TestOffsetsOutliveAnEmptyMountPointAboveTheirDirectory(t *testing.T) {
+	r := newRig(t, "*/logs/*.log")
+	r.write("volume/logs/a.log", "1\n")
+	r.must(r.fake.Renumber(r.path("volume/logs"), 77))
+	r.start()
+	r.expect("1")
+	r.stop()
+	r.must(r.disk.Rename(r.path("volume"), "/away"))
+	r.must(r.disk.Mkdir(r.path("volume")))
+	r.start()
+	r.after(time.Hour)
+	r.stop()
+	r.must(r.fake.RemoveAll(r.path("volume")))
+	r.must(r.disk.Rename("/away", r.path("volume")))
+	r.start()
+	r.expect()
+}
+
+func TestFragmentsThatDidNotFitInMemoryStillSpanARotation(t *testing.T) {
+	const at, pods = "2026-01-01T00:00:00Z stdout ", 60
+	r := newRig(t, "*/0.log")
+	r.cfg.Frame.Container, r.cfg.Frame.MaxSize = frame.CRI, 2<<20
+	for pod := range pods {
+		r.write(fmt.Sprint(pod, "/0.log"), strings.Repeat(at+"P "+strings.Repeat("x", 16<<10)+"\n", 64))
+	}
+	r.start()
+	r.expect()
+	for pod := range pods {
+		r.rename(fmt.Sprint(pod, "/0.log"), fmt.Sprint(pod, "/0.log.20260101-000000"))
+		r.write(fmt.Sprint(pod, "/0.log"), at+"F end\n")
+	}
+	got := r.after(time.Second)
+	require.Len(t, got, pods)
+	for _, body := range bodies(got) {
+		require.Equal(t, 1<<20+len("end"), len(body))
+	}
+}
+
+func TestTwoArchivedGenerationsMayHaveTheSameContent(t *testing.T) {
+	r, _ := begun(t, "app.log", true)
+	for _, archive := range []string{"app.log-20260102.gz", "app.log-20260103.gz"} {
+		r.write(archive, pack(".gz", "started\n"))
+		r.expect("started")
+	}
+}
+
+func TestAnEmptyFileThatIsCaughtUpFromItsArchiveWarnsOfNothing(t *testing.T) {
+	r := newRig(t, "app.log")
+	r.cfg.CatchUp = true
+	r.write("app.log", "")
+	r.start()
+	r.stop()
+	r.append("app.log", "1\n")
+	r.compress("app.log", "app.log.1.gz")
+	r.write("app.log", "")
+	r.start()
+	r.expect("1")
+	require.Empty(t, r.complaints())
 }

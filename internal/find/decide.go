@@ -128,7 +128,7 @@ func (f *Finder) apply(v *view, actions []identity.Action) {
 		case identity.Supersede:
 			f.supersede(own(a.Generation))
 		case identity.Abandon:
-			f.abandon(own(a.Generation))
+			f.abandon(own(a.Generation), a.HasHeir)
 		case identity.Admit:
 			f.admit(v.files[a.File.Ref], a, own(a.Before))
 		case identity.HoldCopy:
@@ -222,7 +222,8 @@ func (f *Finder) archiveIn(t *file, duty state.Duty) state.Archive {
 	if content.Damage != nil && duty != state.History {
 		f.report(event.Damaged{Path: t.Facts().Path, Offset: content.Size, Err: content.Damage})
 	}
-	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size, Damaged: content.Damage != nil}
+	end, _ := content.At(probe.TailSpan(content.Size)) // An archive of history is not measured, and has none.
+	return state.Archive{Size: t.version.Size, Head: content.Packed, Content: content.Size, End: end, Damaged: content.Damage != nil}
 }
 
 func (f *Finder) admit(t *file, a identity.Admit, before *ledger.Generation) {

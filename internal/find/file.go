@@ -62,8 +62,10 @@ type file struct {
 	// generation is what a Home holds, and wasDrained says that all of that has been read.
 	generation *ledger.Generation
 	wasDrained bool
-	grownTo    int64         // a size that is not verified yet, or 0
-	head       window.Window // under which it is indexed
+	// grown, unless it is zero, is a look that is not verified yet, and grownFrom the size before it.
+	grown     disk.Info
+	grownFrom int64
+	head      window.Window // under which it is indexed
 
 	// These are for the other roles.
 	probe *probe.Probe

@@ -24,7 +24,7 @@ func (f *Finder) awaitRead(t *file) bool {
 		return false
 	}
 	f.agenda.grown.Set(t, f.now().Add(readExpectedWithin))
-	t.grownTo = facts.Info.Size
+	t.grown, t.grownFrom = facts.Info, e.Size
 	f.wake(g)
 	return true
 }

@@ -19,12 +19,13 @@ import (
 // orphan parts a generation from its home, and begins the search for another.
 func (f *Finder) orphan(t *file) {
 	g := t.generation
-	if t.Facts().Info.Size < t.grownTo || t.Facts().Presence == catalog.Gone { // Otherwise that size may have been its successor's.
-		f.ledger.NoteSize(g, t.grownTo)
+	// A growth that was never verified may have been its successor's, unless the file is shorter now, or some of it was read.
+	if t.Facts().Info.Size < t.grown.Size || t.Facts().Presence == catalog.Gone || g.Cursor().Offset > t.grownFrom {
+		f.ledger.NoteGrowth(g, t.grown.Size, f.validTime(t.grown.ModTime))
 	}
 	e := g.Entry()
 	isExhausted := t.wasDrained || e.Sealed && max(g.Cursor().Offset, e.Delivered(e.Size)) >= e.Size
-	t.wasDrained, t.grownTo = false, 0
+	t.wasDrained, t.grown = false, disk.Info{}
 	f.ledger.Lose(f.part(t))
 	f.beginSearch(g, identity.Search{Announced: t.Facts().Announced, Exhausted: isExhausted})
 }
@@ -107,7 +108,8 @@ func (f *Finder) queryFor(orphans []*ledger.Generation, fromEvents bool) catalog
 }
 
 // abandon ends the search for g, and accounts for what is lost with it.
-func (f *Finder) abandon(g *ledger.Generation) {
+// With hasHeir, whatever it gained unseen is in a file that is dealt with on its own.
+func (f *Finder) abandon(g *ledger.Generation, hasHeir bool) {
 	e, l := g.Entry(), f.lodgingOf(g)
 	f.endSearch(g)
 	f.ledger.Abandon(g)
@@ -117,7 +119,7 @@ func (f *Finder) abandon(g *ledger.Generation) {
 	}
 	// Nobody writes to a file that had been rotated or removed before the stop, so its end is no news.
 	wasInUse := !e.Sealed && !e.Removed && e.Path == e.Origin
-	if isLost := f.writeOff(g, 0, cause); !isLost && !l.seen && wasInUse && !l.superseded {
+	if isLost := f.writeOff(g, 0, cause); !isLost && !l.seen && wasInUse && !hasHeir {
 		f.vanished = append(f.vanished, string(e.Path))
 	}
 	f.noteSettled(g)
@@ -130,7 +132,7 @@ func (f *Finder) supersede(g *ledger.Generation) {
 		f.ledger.Reset(g, g.Entry().Checkpoint)
 	}
 	f.ledger.WriteOff(g, 0)
-	f.abandon(g)
+	f.abandon(g, true)
 }
 
 // writeOff reports what g had beyond both what was read and the first left bytes.

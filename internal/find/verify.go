@@ -177,9 +177,14 @@ func aliasOf(t *file) (alias string) {
 func (f *Finder) noteSighting(t *file, size int64) {
 	g, facts, l := t.generation, t.Facts(), f.lodgingOf(t.generation)
 	before := g.Entry()
-	t.incarnation, t.wasDrained, t.grownTo = facts.Incarnation, false, 0
+	t.incarnation, t.wasDrained, t.grown = facts.Incarnation, false, disk.Info{}
 	if before.Sealed && !before.IsArchive() && facts.Proven && facts.Was == g.Origin() {
 		f.ledger.Unseal(g)
+	}
+	// The first sync of a log has no tracked name beside it, so its temporary file was taken for a log.
+	if final, wasTemporary := rotation.Synced(g.Origin()); wasTemporary && final == facts.Path && facts.Selected {
+		f.ledger.Transfer(g, final)
+		f.noteOrigin(final)
 	}
 	isDetached := facts.Presence == catalog.Detached
 	f.ledger.NoteSighting(g, ledger.Sighting{
@@ -197,7 +202,10 @@ func (f *Finder) noteSighting(t *file, size int64) {
 	}
 	if facts.Path != string(before.Path) {
 		f.report(event.Changed{Path: string(before.Path), FileID: g.ID(), What: "name", To: facts.Path})
-		f.learn(g, before)
+		f.learn(g, facts.Path, before)
+	}
+	if isDetached && !before.Removed && facts.RenamedTo != "" { // It was renamed and compressed before anyone looked.
+		f.learn(g, facts.RenamedTo, before)
 	}
 	if !l.seen {
 		f.greet(t)

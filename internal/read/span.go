@@ -39,6 +39,23 @@ func (r *Reading) hasHeir(t *track) bool {
 	return false
 }
 
+// hasEmptySuccessor reports whether the next generation's file is there, and still waits for its first line.
+func (r *Reading) hasEmptySuccessor(t *track) bool {
+	_, later := r.ledger.Around(t.Generation)
+	return len(later) > 0 && later[0].Custody() == ledger.Live && later[0].Entry().Head.Len == 0
+}
+
+// recallLegacy has the generation before t read again what it shed, since t's first lines may complete that.
+func (r *Reading) recallLegacy(t *track, place find.Place) {
+	if !canInherit(t, place) {
+		return
+	}
+	if from := r.tracks[r.predecessor(t)]; from != nil && from.reader.HasShedLegacy() {
+		from.reader.Reload()
+		r.Review(from.Generation)
+	}
+}
+
 // inherit has t take over what is pending at the end of the generation before it.
 func (r *Reading) inherit(t *track, place find.Place) {
 	if !canInherit(t, place) {

@@ -61,6 +61,9 @@ func (c *Catalog) locate(files []*File) {
 			failures[dir] = err
 		}
 	}
+	if len(sought) > 0 && slices.ContainsFunc(files, func(f *File) bool { return f.facts.Presence != Named }) {
+		c.RevisitRotated()
+	}
 	inspected := inspections{}
 	for _, f := range files {
 		if f.facts.Presence != Named {
@@ -72,10 +75,10 @@ func (c *Catalog) locate(files []*File) {
 // confirmDeparture reports whether f is known to have left its directory, so
 // that no listing is needed. It notes how that is known.
 func (c *Catalog) confirmDeparture(f *File) bool {
-	how, announced := c.evidence.departures[cmp.Or(f.facts.Target, f.facts.Path)]
-	f.facts.Announced = announced
+	left, announced := c.evidence.departures[cmp.Or(f.facts.Target, f.facts.Path)]
+	f.facts.Announced, f.facts.RenamedTo = announced, left.to
 	if !f.content.IsOpen() {
-		return announced && how == watch.Removed
+		return announced && left.how == watch.Removed
 	}
 	// If it was only renamed once more, the descriptor keeps it until that event arrives.
 	info, err := f.content.Stat()
@@ -118,6 +121,9 @@ func (c *Catalog) notFound(f *File, failure error, inspected inspections) {
 		if err := f.content.Open(); errors.Is(err, disk.ErrStalled) {
 			failure = err
 		}
+	}
+	if base := c.baseOf(f.facts.Path); base != "" && !f.content.IsOpen() && errors.Is(c.inspect(base, inspected).err, disk.ErrStalled) {
+		failure = disk.ErrStalled
 	}
 	switch {
 	case f.content.IsOpen():

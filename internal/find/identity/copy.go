@@ -33,6 +33,9 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 		} else if wait.exists() {
 			return nil, wait
 		}
+		if wait := d.untilCacheExpires(f, g); wait.exists() {
+			return nil, wait
+		}
 	}
 	if !f.Content.IsArchive() {
 		return d.asPlainCopy(f, originals)
@@ -42,8 +45,16 @@ func (d *decision) asCopy(f *File) (Action, delay) {
 		return nil, d.ask(f, probe.Question{Depth: probe.Head})
 	}
 	// The file that was compressed may last have been seen under any name.
-	return d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+	action, wait := d.holdIfCopy(f, append(originals, d.homesWithHead(origin, window.Head(0, f.Content.Head))...))
+	if action != nil || wait.exists() || !f.HasTwin || f.Phase != catalog.WhileRunning || len(d.Lineages[f.Origin].Generations) > 0 {
+		return action, wait
+	}
+	// logback compresses a file under an unlike name, and removes it only afterwards.
+	return nil, d.untilQuiet(f, rotatorsPause)
 }
+
+// rotatorsPause is how long a rotator may take to truncate or remove a file that it has copied.
+const rotatorsPause = 2 * time.Second
 
 // untilReadable is the delay for f while a file that it may be a copy of cannot
 // be read. A selected file waits only for a fault that is likely to pass.
@@ -57,6 +68,26 @@ func (d *decision) untilReadable(f *File, g *Generation) delay {
 		return delay{}
 	}
 	return d.untilQuiet(f, archiveTime)
+}
+
+// untilCacheExpires is the delay for a rotated file that has all that was read
+// of the live one, and more. After a rotation on the server, NFS and FUSE show
+// the live name as it was for a few seconds, and f would look like a missed generation.
+func (d *decision) untilCacheExpires(f *File, g *Generation) delay {
+	const cacheTime = 5 * time.Second
+	expiry := d.untilQuiet(f, cacheTime)
+	isSuspect := !f.Announced && f.Phase == catalog.WhileRunning && f.Origin == string(g.Origin) && isLive(g)
+	if !isSuspect || !expiry.exists() || g.Cursor.Offset < window.MaxLen {
+		return delay{}
+	}
+	if same, wait := d.holds(f, g.Head); !same {
+		return wait
+	}
+	same, wait := d.holds(f, g.Cursor.Tail)
+	if wait = wait.and(d.untilComplete(f)); wait.exists() || !same || f.Content.Size <= g.Home.Info.Size {
+		return wait
+	}
+	return expiry
 }
 
 func holdCopy(f *File, original *Generation) Action {
@@ -84,8 +115,8 @@ func (d *decision) asPlainCopy(f *File, originals []*Generation) (Action, delay)
 		return action, wait
 	}
 	// app.1.log is a copy if app.log is truncated in a moment. Otherwise it is another process's log.
-	const moment, perByte = 2 * time.Second, 20 * time.Nanosecond
-	return nil, d.untilQuiet(f, moment+time.Duration(f.Info.Size)*perByte)
+	const perByte = 20 * time.Nanosecond
+	return nil, d.untilQuiet(f, rotatorsPause+time.Duration(f.Info.Size)*perByte)
 }
 
 // holdIfCopy looks for a generation that has all of f. logrotate has then
@@ -118,12 +149,26 @@ func (d *decision) isStartOf(f *File, g *Generation) (bool, delay) {
 	if !g.IsArchive() {
 		return d.shares(f, g.Home, f.Content.Size)
 	}
-	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content {
+	if areSiblings(f, g.Home) {
+		return false, delay{}
+	}
+	// Rotation by size makes generations of one length, and each may begin with the same banner.
+	end := cmp.Or(g.Archive.End, g.Cursor.Tail)
+	if g.Head.Len == 0 || f.Content.Size != g.Archive.Content || end.End() < f.Content.Size {
 		return false, delay{}
 	}
 	head, headWait := d.holds(f, g.Head)
-	tail, tailWait := d.holds(f, g.Cursor.Tail)
+	tail, tailWait := d.holds(f, end)
 	return head && tail, headWait.and(tailWait)
+}
+
+// areSiblings reports whether two archives were made by two rotations. A program
+// that only says that it has started leaves many with the same content.
+func areSiblings(a, b *File) bool {
+	plainA, _ := rotation.TrimArchive(a.Path)
+	plainB, _ := rotation.TrimArchive(b.Path)
+	return a.Content.IsArchive() && b.Presence == catalog.Named && a.Info.ModTime != b.Info.ModTime &&
+		plainA != plainB && rotation.Skeleton(a.Path) == rotation.Skeleton(b.Path)
 }
 
 // continues reports whether f goes on where the removed file of g ends, while

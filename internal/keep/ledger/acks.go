@@ -150,14 +150,14 @@ func (l *Ledger) NoteSkipped(g *Generation) {
 // NoteRead records how far g has been read.
 func (l *Ledger) NoteRead(g *Generation, cursor Cursor) {
 	g.cursor = cursor
-	l.NoteSize(g, cursor.Offset)
+	l.NoteGrowth(g, cursor.Offset, 0)
 	l.noteIfSettled(g)
 }
 
-// NoteSize records that g has had at least this many bytes.
-func (l *Ledger) NoteSize(g *Generation, size int64) {
-	if size > g.entry.Size {
-		g.entry.Size = size
+// NoteGrowth records that g has had at least this many bytes, and was written no earlier than modTime.
+func (l *Ledger) NoteGrowth(g *Generation, size, modTime int64) {
+	if size > g.entry.Size || modTime > g.entry.ModTime {
+		g.entry.Size, g.entry.ModTime = max(size, g.entry.Size), max(modTime, g.entry.ModTime)
 		l.changed(g)
 	}
 }

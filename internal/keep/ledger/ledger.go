@@ -165,6 +165,13 @@ func (l *Ledger) Import(id string, entry state.Entry) {
 	l.insert(l.newGeneration(id, entry), nil)
 }
 
+// Transfer makes g the latest generation of another origin.
+func (l *Ledger) Transfer(g *Generation, origin string) {
+	l.unregister(g)
+	g.entry.Origin = state.Path(origin)
+	l.insert(g, nil)
+}
+
 func (line *lineage) index(g *Generation) int {
 	at, _ := slices.BinarySearchFunc(line.generations, g.Seq(), func(other *Generation, seq int64) int { return cmp.Compare(other.Seq(), seq) })
 	// A commit that was cut short may have left two entries with one number.

@@ -130,6 +130,8 @@ type Archive struct {
 	Head window.Window `json:"head"`
 	// Content counts the bytes that can be decompressed.
 	Content int64 `json:"content"`
+	// End is the last of those. It is empty in an entry of an earlier release.
+	End window.Window `json:"end,omitzero"`
 	// Damaged says that it holds more than those.
 	Damaged bool `json:"damaged,omitzero"`
 }
@@ -188,7 +190,7 @@ func (c *Checkpoint) valid() bool {
 }
 
 func (e *Entry) valid() bool {
-	return e.Origin != "" && e.Checkpoint.valid() && validWindow(e.Head) && validWindow(e.Archive.Head)
+	return e.Origin != "" && e.Checkpoint.valid() && validWindow(e.Head) && validWindow(e.Archive.Head) && validWindow(e.Archive.End)
 }
 
 func validWindow(w window.Window) bool {
