@@ -389,3 +389,22 @@ func TestAnEmptyFileThatIsCaughtUpFromItsArchiveWarnsOfNothing(t *testing.T) {
 	r.expect("1")
 	require.Empty(t, r.complaints())
 }
+
+func TestASearchForAnOldArchiveLetsNoLiveFileOvertake(t *testing.T) {
+	r := newRig(t, ".")
+	r.write("0.log.20251231-000000.gz", pack(".gz", "old\n"))
+	r.write("0.log", "1\n")
+	r.start()
+	require.Len(t, r.after(time.Minute), 2)
+	r.stop()
+	r.rename("0.log", "0.log.20260101-000001")
+	r.write("0.log.20260101-000002.gz", pack(".gz", "2\n"))
+	r.write("0.log.20260101-000003", "3\n")
+	r.write("0.log", "4\n")
+	for i := range 40 { // They are surveyed between turns, so the live file gets one meanwhile.
+		r.write(fmt.Sprintf("0.log.20251230-0000%02d.gz", i), pack(".gz", strings.Repeat("\n", i+1)))
+	}
+	r.remove("0.log.20251231-000000.gz")
+	r.start()
+	r.expect("2", "3", "4")
+}

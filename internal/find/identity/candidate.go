@@ -14,10 +14,12 @@ import (
 func (d *decision) judge(f *File) Action {
 	admit := d.claim(f)
 	switch {
+	case len(d.unlearned) > 0 && f.Info.Size > 0 && d.unlearned[rotation.Skeleton(f.Path)]:
+		// If app.3.log.gz turns out to be app.log's, then app.2.log.gz is no log of its own.
+		// If not, the live file of its own origin must not have gone ahead of it.
+		return Wait{File: f, Holds: f.Origin}
 	case d.reserved[f]:
 		return Wait{File: f}
-	case len(d.unlearned) > 0 && f.Info.Size > 0 && d.unlearned[rotation.Skeleton(f.Path)]:
-		return Wait{File: f} // If app.3.log.gz turns out to be app.log's, then app.2.log.gz is no log of its own.
 	case f.IsTemporary:
 		return Ignore{f}
 	case admit.Origin == "" && d.searching > 0: // The next listing would only summon it again.
