@@ -7,7 +7,7 @@ const (
 	busyWakeUps = 16
 	busySpan    = 80 * time.Millisecond
 	// pauseLen leaves the rest of a quarter of a second for reading and sending.
-	pauseLen = 200 * time.Millisecond
+	pauseLen = 215 * time.Millisecond
 	// The kernel queues 16,384 events by default. During a pause the queue is
 	// emptied often enough to stay near a quarter of that.
 	comfortableQueue = 4096

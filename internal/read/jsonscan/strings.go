@@ -20,12 +20,18 @@ const (
 // control character or byte beyond ASCII. It tests eight bytes at a time.
 func skipASCII(data []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(data); i += 8 {
-		w := binary.LittleEndian.Uint64(data[i:])
+	stops := func(word []byte) uint64 {
+		w := binary.LittleEndian.Uint64(word)
 		// A borrow sets the high bit of a byte that is below what is subtracted.
-		if m := (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs; m != 0 {
+		return (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
+	}
+	for ; i+8 <= len(data); i += 8 {
+		if m := stops(data[i:]); m != 0 {
 			return i + bits.TrailingZeros64(m)/8
 		}
+	}
+	if len(data) >= 8 && stops(data[len(data)-8:]) == 0 { // The last word overlaps the one before.
+		return max(i, len(data))
 	}
 	for i < len(data) && data[i] >= ' ' && data[i] < utf8.RuneSelf && data[i] != '"' && data[i] != '\\' {
 		i++

@@ -64,6 +64,13 @@ func TestAnInvalidExpressionHasRegexpsError(t *testing.T) {
 	require.Equal(t, want, got)
 }
 
+func TestMoreOptionalGroupsThanTheTrailHoldsAreUndone(t *testing.T) {
+	expr := "(?:" + strings.Repeat("(a)", 20) + "b|a*(c))"
+	text := []byte(strings.Repeat("a", 20) + "c")
+	got, _ := MustCompile(expr).AppendSubmatchIndex(nil, text)
+	require.Equal(t, regexp.MustCompile(expr).FindSubmatchIndex(text), got)
+}
+
 func TestAppendKeepsWhatWasThere(t *testing.T) {
 	p := MustCompile(`(?P<key>\w+)=`)
 	require.Equal(t, []string{"", "key"}, p.SubexpNames())

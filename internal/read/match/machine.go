@@ -22,6 +22,22 @@ type machine struct {
 	slots []int // where each group begins and ends, or nil if nobody asks
 	// budget is the steps that are left. A step is a node entered or a byte passed over.
 	budget int64
+	// trail is what the latest saves overwrote, so that a way which fails can be undone.
+	trail    [24]overwritten
+	trailLen int
+}
+
+type overwritten struct{ slot, pos int }
+
+// attempt is try for a choice, which leaves the slots as they were if it fails.
+func (m *machine) attempt(n *node, pos, depth int) outcome {
+	mark := m.trailLen
+	result := m.try(n, pos, depth)
+	for ; result == failed && m.trailLen > mark; m.trailLen-- {
+		last := m.trail[m.trailLen-1]
+		m.slots[last.slot] = last.pos
+	}
+	return result
 }
 
 func (m *machine) spend(steps int) { m.budget -= int64(steps) }
@@ -42,7 +58,7 @@ func (m *machine) search(p *program) outcome {
 	for pos := 0; ; {
 		pos = p.seek.skip(m.text, pos)
 		m.save(0, pos)
-		result := m.try(p.start, pos, 0)
+		result := m.attempt(p.start, pos, 0)
 		if result != failed {
 			return result
 		}
@@ -98,7 +114,7 @@ func (m *machine) try(n *node, pos, depth int) outcome {
 				continue
 			}
 			if n.other.mayMatch(text, pos) {
-				result := m.try(n.next, pos, depth+1)
+				result := m.attempt(n.next, pos, depth+1)
 				if result != failed {
 					return result
 				}
@@ -112,15 +128,22 @@ func (m *machine) try(n *node, pos, depth int) outcome {
 		case opSave:
 			m.save(n.slot, pos)
 		case opTrySave:
-			if m.slots != nil {
+			if m.slots == nil {
+				break
+			}
+			if m.trailLen == len(m.trail) {
 				return m.trySave(n, pos, depth)
 			}
+			m.trail[m.trailLen] = overwritten{n.slot, m.slots[n.slot]}
+			m.trailLen++
+			m.slots[n.slot] = pos
 		}
 		n = n.next
 	}
 	return undecided
 }
 
+// trySave keeps on the stack what the trail has no room for.
 func (m *machine) trySave(n *node, pos, depth int) outcome {
 	before := m.slots[n.slot]
 	m.slots[n.slot] = pos
@@ -144,6 +167,12 @@ func hasPrefix(text []byte, sets []byteSet) bool {
 }
 
 func holds(assertion syntax.EmptyOp, text []byte, pos int) bool {
+	switch assertion {
+	case syntax.EmptyBeginText:
+		return pos == 0
+	case syntax.EmptyEndText:
+		return pos == len(text)
+	}
 	// Assertions tell only ASCII characters apart, so a byte can stand for its character.
 	before, after := rune(-1), rune(-1)
 	if pos > 0 {

@@ -40,7 +40,7 @@ func (m *machine) greedy(n *node, pos, depth int) outcome {
 		if !n.next.mayMatch(m.text, end) || insideRune(m.text, end) {
 			continue
 		}
-		result := m.try(n.next, end, depth+1)
+		result := m.attempt(n.next, end, depth+1)
 		if result != failed {
 			return result
 		}
@@ -61,7 +61,7 @@ func (m *machine) lazy(n *node, pos, depth int) outcome {
 			m.spend(end - pos)
 			pos = end
 		}
-		result := m.try(n.next, pos, depth+1)
+		result := m.attempt(n.next, pos, depth+1)
 		if result != failed {
 			return result
 		}
