@@ -89,7 +89,7 @@ func (in *filelog) isClosed() bool {
 }
 
 func (in *filelog) watch() {
-	ticker := time.NewTicker(250 * time.Millisecond)
+	ticker := time.NewTicker(500 * time.Millisecond)
 	defer ticker.Stop()
 	for {
 		select {

@@ -73,8 +73,11 @@ func (c *Catalog) TakeEvents() {
 	if overflow {
 		clear(c.evidence.departures)
 	}
+	areAllWrites := !overflow && !slices.ContainsFunc(changes, func(change watch.Change) bool { return change.Op != watch.Written })
 	for _, change := range changes {
-		c.notice(change)
+		if !areAllWrites || !c.noticeGrowth(change.Path) {
+			c.notice(change)
+		}
 	}
 	if overflow { // The events that were lost may have given these names to other files.
 		clear(c.evidence.heirs)
@@ -136,6 +139,23 @@ func (c *Catalog) inherit(f *File, path string) {
 		c.evidence.isUnchecked = true
 		c.noteChange(f)
 	}
+}
+
+// noticeGrowth asks a file's descriptor, which is cheaper than its path, while
+// no name has changed. It reports whether that showed the file to have grown.
+func (c *Catalog) noticeGrowth(path string) bool {
+	f := c.At(path)
+	if f == nil || !f.facts.Announced || !f.content.IsOpen() || len(c.links.to[path]) > 0 {
+		return false
+	}
+	info, err := f.content.Stat()
+	if err != nil || info.Deleted || info.Inode != f.facts.Info.Inode || info.Size <= f.facts.Info.Size {
+		return false
+	}
+	delete(c.scans.unannounced, path)
+	c.describe(f, info)
+	f.facts.Announced = true
+	return true
 }
 
 func (c *Catalog) notice(change watch.Change) {

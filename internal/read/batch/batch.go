@@ -108,13 +108,10 @@ type Job struct {
 }
 
 // format turns a job's records into the batch's messages.
-func (q *Queue) format(b *Batch, j *Job) {
+func (q *Queue) format(b *Batch, j *Job, parser *format.Parser) {
 	defer close(b.formatted)
-	a := assembler{batch: b, job: j, blocks: q.cfg.Blocks, verbatim: q.cfg.Format.Verbatim(),
+	a := assembler{batch: b, job: j, parser: parser, blocks: q.cfg.Blocks, verbatim: q.cfg.Format.Verbatim(),
 		origin: table.Origin{Filename: b.Filename, Path: b.Path, FileID: b.FileID, Modified: j.Modified.Unix()}}
-	if !q.cfg.Format.AcceptsAll() {
-		a.parser = q.cfg.Format.NewParser(j.Header)
-	}
 	if a.blocks {
 		b.stretches = make([]stretch, 0, len(j.Records))
 	} else {

@@ -39,7 +39,8 @@ type Queue struct {
 	workers chan struct{}
 	running sync.WaitGroup
 	added   chan struct{}
-	// These three belong to the adder.
+	// These belong to the adder.
+	parser                   *format.Parser
 	unacked                  int
 	unsignalled, isGathering bool
 	// lateWake tells of receipts that were left for the rest of a burst.
@@ -58,6 +59,7 @@ type Queue struct {
 func NewQueue(cfg Config) *Queue {
 	q := &Queue{cfg: cfg, workers: make(chan struct{}, cfg.Threads), added: make(chan struct{}, 1), lateWake: time.AfterFunc(time.Hour, cfg.Wake)}
 	q.lateWake.Stop()
+	q.parser = cfg.Format.NewParser(nil)
 	return q
 }
 
@@ -89,12 +91,17 @@ func (q *Queue) Add(j *Job) {
 	if j.IsAllNews && b.size < small {
 		b.slots = 1
 	}
-	if q.cfg.Format.AcceptsAll() || b.size < small { // Another goroutine would cost more than the work.
-		q.format(b, j)
-	} else {
+	switch {
+	case q.cfg.Format.AcceptsAll():
+		q.format(b, j, nil)
+	case b.size < small && j.Header == nil: // Another goroutine, or another parser, would cost more than the work.
+		q.format(b, j, q.parser)
+	case b.size < small:
+		q.format(b, j, q.cfg.Format.NewParser(j.Header))
+	default:
 		q.running.Go(func() {
 			q.workers <- struct{}{}
-			q.format(b, j)
+			q.format(b, j, q.cfg.Format.NewParser(j.Header))
 			<-q.workers
 		})
 	}
