@@ -70,7 +70,7 @@ type binding struct {
 func (r *Row) Give(i int, f value.Field, d Distance) {
 	switch b := &r.bindings[i]; {
 	case b.Kind == value.Missing || d < b.distance:
-		*b = binding{field: f, distance: d}
+		b.Kind, b.Text, b.distance, b.rival = f.Kind, f.Text, d, false // This is faster than copying a whole binding.
 	case d == b.distance:
 		b.field, b.rival, r.hasRivals = f, true, true
 	}
