@@ -108,7 +108,7 @@ func (c *Config) readAhead() int {
 // batch over is a large part of its cost.
 func (c *Config) readLen() int {
 	if c.Frame.Runs {
-		return 4 * reader.ChunkLen
+		return 2 * reader.ChunkLen
 	}
 	return reader.ChunkLen
 }
