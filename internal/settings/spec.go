@@ -251,7 +251,7 @@ func tuningFields() []*service.ConfigField {
 		service.NewIntField(fieldTurnRecords).Default(0).Advanced().
 			Description("The most records that are taken from one file before the next has its turn. 0 means one batch."),
 		service.NewIntField(fieldBatchRecords).Default(0).Advanced().
-			Description("The most records in one batch. 0 means 1024, or 8192 with `emit: blocks`. A batch also ends after 256 KiB of the file, or 1 MiB for blocks of unparsed lines."),
+			Description("The most records in one batch. 0 means 1024, or 8192 with `emit: blocks`. A batch also ends after 256 KiB of the file, or 512 KiB for blocks of unparsed lines."),
 		service.NewIntField(fieldPollTimeout).Default(0).Advanced().
 			Description("The most milliseconds spent filling a batch, which takes several reads only for a long record. 0 means 500. A batch never waits at the end of a file."),
 		service.NewIntField(fieldThreads).Default(0).Advanced().
