@@ -57,11 +57,12 @@ func (p *Parser) match(record []byte) error {
 	return nil
 }
 
-// take sets f to a group of the last match.
-func (p *Parser) take(f *field, record []byte, group int) {
-	f.Kind, f.Text = value.Missing, nil
-	if start := p.captured[2*group]; start >= 0 {
-		f.Kind, f.Text = value.Text, record[start:p.captured[2*group+1]]
+// take sets f to a group of a match.
+func take(f *field, record []byte, captured []int, group int) {
+	if start, end := captured[2*group], captured[2*group+1]; start >= 0 {
+		f.Kind, f.Text = value.Text, record[start:end]
+	} else {
+		f.Kind, f.Text = value.Missing, nil
 	}
 }
 
@@ -69,7 +70,7 @@ func (p *Parser) splitRegexp(record []byte) error {
 	err := p.match(record)
 	for i := 0; err == nil && i < len(p.pattern.captures); i++ {
 		p.fields = append(p.fields, field{})
-		p.take(&p.fields[i], record, p.pattern.captures[i])
+		take(&p.fields[i], record, p.captured, p.pattern.captures[i])
 	}
 	return err
 }
@@ -79,9 +80,10 @@ func (p *Parser) appendGroups(dst, record []byte, origin *table.Origin) ([]byte,
 	if err := p.match(record); err != nil {
 		return dst, err
 	}
+	row, captured, groups := p.row, p.captured, p.pattern.captures
 	for i, n := range p.header.fieldOf {
 		if n >= 0 {
-			p.take(p.row.Field(i), record, p.pattern.captures[n])
+			take(row.Field(i), record, captured, groups[n])
 		}
 	}
 	return p.appendRow(dst, record, origin)

@@ -2,7 +2,9 @@ package match
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // byteSet has a bit for each value of a byte.
@@ -34,45 +36,57 @@ func without(a, b byteSet) byteSet {
 func overlap(a, b byteSet) bool { return without(a, b) != a }
 
 const (
-	// Up to maxStops vectorised searches are faster than one pass with a table.
+	// Up to maxStops bytes are looked for in eight bytes of text at once. For more, a table is faster.
 	maxStops = 3
-	// window bounds the search for a distant stop, which a nearer one makes useless.
-	window = 256
+
+	ones, highs = 0x0101010101010101, 0x8080808080808080
 )
 
 // scanner passes over the bytes of a set.
 type scanner struct {
 	passes [256]bool
-	stops  []byte // the other bytes
+	// stops has the first of the other bytes, each eight times over, and stopCount counts them all.
+	stops     [maxStops]uint64
+	stopCount int
 }
 
 func newScanner(set byteSet) *scanner {
 	s := &scanner{}
 	for b := range s.passes {
 		s.passes[b] = set.has(byte(b))
-		if !s.passes[b] && len(s.stops) <= maxStops {
-			s.stops = append(s.stops, byte(b))
+		if s.passes[b] {
+			continue
 		}
+		for i := s.stopCount; i < maxStops; i++ { // The last stop also fills the places that are left.
+			s.stops[i] = ones * uint64(b)
+		}
+		s.stopCount++
 	}
 	return s
 }
 
 // skip returns the first position from pos on whose byte is not in the set, or the end.
 func (s *scanner) skip(text []byte, pos int) int {
-	if len(s.stops) > maxStops {
-		for pos < len(text) && s.passes[text[pos]] {
-			pos++
+	switch {
+	case s.stopCount == 0:
+		return len(text)
+	case s.stopCount == 1:
+		if i := bytes.IndexByte(text[pos:], byte(s.stops[0])); i >= 0 {
+			return pos + i
 		}
-		return pos
-	}
-	for pos < len(text) && s.passes[text[pos]] {
-		part := text[pos:min(len(text), pos+window)]
-		for _, stop := range s.stops {
-			if i := bytes.IndexByte(part, stop); i >= 0 {
-				part = part[:i]
+		return len(text)
+	case s.stopCount <= maxStops:
+		for ; pos+8 <= len(text); pos += 8 {
+			word := binary.LittleEndian.Uint64(text[pos : pos+8])
+			a, b, c := word^s.stops[0], word^s.stops[1], word^s.stops[2]
+			// A stop has become a zero byte, and a borrow sets the high bit of the first such.
+			if zeros := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c) & highs; zeros != 0 {
+				return pos + bits.TrailingZeros64(zeros)/8
 			}
 		}
-		pos += len(part)
+	}
+	for pos < len(text) && s.passes[text[pos]] {
+		pos++
 	}
 	return pos
 }

@@ -105,7 +105,7 @@ func (g generator) text(re *syntax.Regexp) []byte {
 	at := g.IntN(len(text) + 1)
 	switch g.IntN(16) {
 	case 0:
-		return slices.Concat(text[:at], slices.Repeat(g.noise(2), g.IntN(2*window)), text[at:])
+		return slices.Concat(text[:at], slices.Repeat(g.noise(2), g.IntN(512)), text[at:])
 	case 1, 2:
 		return g.noise(12)
 	case 3, 4, 5:

@@ -98,6 +98,13 @@ func (m *machine) try(n *node, pos, depth int) outcome {
 				return failed
 			}
 			pos += len(n.sets)
+		case opScan:
+			end := n.scanner.skip(text, pos)
+			if end < pos+n.min {
+				return failed
+			}
+			m.spend(end - pos)
+			pos = end
 		case opPossessive:
 			shortest, longest := m.ends(n, pos)
 			if longest < shortest {
@@ -138,7 +145,10 @@ func (m *machine) try(n *node, pos, depth int) outcome {
 			m.trailLen++
 			m.slots[n.slot] = pos
 		}
-		n = n.next
+		// Most groups begin and end here, which is cheaper than a turn of the loop.
+		for n = n.next; n.op == opSave; n = n.next {
+			m.save(n.slot, pos)
+		}
 	}
 	return undecided
 }

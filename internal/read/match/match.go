@@ -47,7 +47,8 @@ func (p *Pattern) Match(text []byte) bool {
 func (p *Pattern) AppendSubmatchIndex(dst []int, text []byte) (_ []int, matched bool) {
 	kept, count := len(dst), 2*(p.NumSubexp()+1)
 	dst = slices.Grow(dst, count)
-	m := machine{text: text, slots: dst[kept : kept+count]}
+	var m machine // A literal would be built aside and copied, with all of its trail.
+	m.text, m.slots = text, dst[kept:kept+count]
 	switch m.search(p.program) {
 	case found:
 		return dst[:kept+count], true

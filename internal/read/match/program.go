@@ -21,6 +21,7 @@ const (
 	opGreedy        // from min to max members of class, as many as next allows
 	opLazy          // the same, but as few
 	opPossessive    // the same, where only the longest run can be followed by next
+	opScan          // the same, with no max, a min of 0 or 1, and no character to decode
 	opSplit         // next, or else other
 	opAssert        // an anchor or a word boundary
 	opSave          // the position goes into slot, on the way that every match takes
@@ -68,7 +69,7 @@ func (n *node) analyse() {
 		n.first, n.atEnd = allBytes, true
 	case opFixed:
 		n.first = n.sets[0]
-	case opGreedy, opLazy, opPossessive:
+	case opGreedy, opLazy, opPossessive, opScan:
 		n.first = n.class.first
 		if n.min == 0 {
 			n.include(n.next)
@@ -98,6 +99,9 @@ func (n *node) include(successor *node) {
 func (n *node) planRun() {
 	if n.min == n.max || !overlap(n.class.first, n.next.first) {
 		n.op = opPossessive
+	}
+	if n.op == opPossessive && n.max == unlimited && n.min <= 1 && n.class.sure == n.class.first {
+		n.op = opScan
 	}
 	switch {
 	case n.max != unlimited:

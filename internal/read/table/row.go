@@ -122,6 +122,11 @@ func (r *Row) Append(dst []byte, origin *Origin) ([]byte, error) {
 			dst = append(dst, f.Text...)
 		case c.kind == nil:
 			dst = append(dst, `""`...)
+		case c.expression != nil && r.table.inPlace && c.kind.Lacks(f):
+			var err error
+			if dst, err = r.recall(dst, i, origin.Modified); err != nil {
+				return dst, err
+			}
 		case c.kind.Lacks(f):
 			dst, incomplete = append(dst, c.fallback...), incomplete || c.expression != nil
 		case c.kind.IsTime:

@@ -54,6 +54,7 @@ type Table struct {
 	columns  []column
 	Inputs   []Input
 	computed []int // the columns with an expression, each after what it reads
+	inPlace  bool  // each of them is pure and reads only what is to its left, so a row is written in one pass
 	Width    int   // the fields of a CSV row in which tuples are spread out
 	byName   map[string]int
 	// virtuals has a bit for each of VirtualNames that a column takes, and one for all groups.
@@ -98,6 +99,10 @@ func Compile(o *Options) (*Table, error) {
 	}
 	t.columns[0].key[0] = '{'
 	t.orderExpressions()
+	t.inPlace = !slices.ContainsFunc(t.computed, func(i int) bool {
+		c := &t.columns[i]
+		return !c.pure || len(c.uses) > 0 && slices.Max(c.uses) > i
+	})
 	return t, nil
 }
 
