@@ -270,6 +270,20 @@ func TestExpressions(t *testing.T) {
 	require.Equal(t, 1, calls, "only compiling the constant should evaluate anything")
 }
 
+func TestAnExpressionGivesTheSameWhereverItsColumnStands(t *testing.T) {
+	double := table.Column{Name: "b", Type: "UInt8", Default: &expression.Expression{Source: "this.a * 2", Eval: func(row map[string]any) (any, error) {
+		return row["a"].(int64) * 2, nil
+	}}}
+	a, z := table.Column{Name: "a", Type: "UInt8"}, table.Column{Name: "z", Type: "String"}
+	lines := []string{`{"a":1,"z":"x"}`, `{"a":2}`, `{"a":1,"b":7}`, `{"a":1}`}
+	for _, columns := range [][]table.Column{{a, double, z}, {double, a, z}, {z, a, double}} {
+		rows := parse(t, Options{Name: "JSONEachRow", Columns: columns}, lines...)
+		for i, want := range []string{`{"a":1,"b":2,"z":"x"}`, `{"a":2,"b":4,"z":""}`, `{"a":1,"b":7,"z":""}`, `{"a":1,"b":2,"z":""}`} {
+			require.JSONEq(t, want, rows[i])
+		}
+	}
+}
+
 func TestOnlyAPureExpressionIsRemembered(t *testing.T) {
 	const many = 128
 	var lines, want []string

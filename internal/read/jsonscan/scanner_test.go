@@ -42,13 +42,27 @@ func FuzzAppendString(f *testing.F) {
 	f.Add([]byte("plain <b>&/ \"quoted\" \\ \x00\x1f\x7f\n é\xff\ufffd\u2028"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var got string
-		require.NoError(t, json.Unmarshal(AppendString(nil, text), &got))
+		require.NoError(t, json.Unmarshal(AppendString(make([]byte, 0, 64), text), &got))
 		require.Equal(t, string([]rune(string(text))), got)
 	})
 }
 
 func TestOnlyWhatMustBeIsEscaped(t *testing.T) {
 	require.Equal(t, "\"<&>/é\u2028\\n\\u0001\\\"\"", string(AppendString(nil, []byte("<&>/é\u2028\n\x01\""))))
+}
+
+func TestAnEscapeIsFoundAtEveryPlace(t *testing.T) {
+	for length := range 40 {
+		for at := range length + 1 {
+			for raw, escaped := range map[string]string{"": "", `"`: `\"`, `\`: `\\`, "\x1f": `\u001f`, "é": "é", "\xff": "\ufffd"} {
+				before, after := strings.Repeat("a", at), strings.Repeat("b", length-at)
+				for _, room := range []int{1, length + 3, 100} {
+					dst := append(make([]byte, 0, room), ':')
+					require.Equal(t, `:"`+before+escaped+after+`"`, string(AppendString(dst, []byte(before+raw+after))))
+				}
+			}
+		}
+	}
 }
 
 func TestDepthLimit(t *testing.T) {

@@ -16,24 +16,27 @@ const (
 	escapeValues  = "\"\\\b\f\n\r\t/"
 )
 
-// skipASCII returns the index, from i on, of the first quote, backslash,
-// control character or byte beyond ASCII. It tests eight bytes at a time.
-func skipASCII(data []byte, i int) int {
+// stops has the high bit set of the first quote, backslash, control character
+// or byte beyond ASCII among eight bytes.
+func stops(w uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	stops := func(word []byte) uint64 {
-		w := binary.LittleEndian.Uint64(word)
-		// A borrow sets the high bit of a byte that is below what is subtracted.
-		return (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
-	}
+	// A borrow sets the high bit of a byte that is below what is subtracted.
+	return (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
+}
+
+func isStop(b byte) bool { return b < ' ' || b >= utf8.RuneSelf || b == '"' || b == '\\' }
+
+// skipASCII returns the index, from i on, of the first stop.
+func skipASCII(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
-		if m := stops(data[i:]); m != 0 {
+		if m := stops(binary.LittleEndian.Uint64(data[i:])); m != 0 {
 			return i + bits.TrailingZeros64(m)/8
 		}
 	}
-	if len(data) >= 8 && stops(data[len(data)-8:]) == 0 { // The last word overlaps the one before.
+	if len(data) >= 8 && stops(binary.LittleEndian.Uint64(data[len(data)-8:])) == 0 { // The last word overlaps the one before.
 		return max(i, len(data))
 	}
-	for i < len(data) && data[i] >= ' ' && data[i] < utf8.RuneSelf && data[i] != '"' && data[i] != '\\' {
+	for i < len(data) && !isStop(data[i]) {
 		i++
 	}
 	return i
@@ -92,6 +95,39 @@ func Unescape(dst, text []byte) (_ []byte, ok bool) {
 // AppendString appends text as a JSON string, escaping only what it must.
 // JSON cannot hold bytes that are not UTF-8, so each becomes U+FFFD.
 func AppendString(dst, text []byte) []byte {
+	start, n := len(dst), len(text)
+	if cap(dst)-start < n+2 {
+		return appendEscaped(dst, text)
+	}
+	// Most texts are short and need no escape, so one pass copies and checks them.
+	out := dst[start : start+n+2]
+	out[0], out[n+1] = '"', '"'
+	out = out[1 : n+1]
+	if n < 8 {
+		for i, b := range text {
+			if isStop(b) {
+				return appendEscaped(dst, text)
+			}
+			out[i] = b
+		}
+		return dst[:start+n+2]
+	}
+	last := binary.LittleEndian.Uint64(text[n-8:])
+	binary.LittleEndian.PutUint64(out[n-8:], last)
+	found := stops(last)
+	for i := 0; i+8 < n && found == 0; i += 8 {
+		w := binary.LittleEndian.Uint64(text[i : i+8])
+		binary.LittleEndian.PutUint64(out[i:i+8], w)
+		found = stops(w)
+	}
+	if found != 0 {
+		return appendEscaped(dst, text)
+	}
+	return dst[:start+n+2]
+}
+
+// appendEscaped is AppendString for any text, and any room in dst.
+func appendEscaped(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	copied := 0
 	for i := skipASCII(text, 0); i < len(text); i = skipASCII(text, i) {
