@@ -14,7 +14,7 @@ func (r *Row) complete(dst []byte, modified int64) (_ []byte, err error) {
 	for !r.cells[first].isEmpty() {
 		first++
 	}
-	start := r.cells[first].from - len(t.columns[first].key)
+	start := r.cells[first].from - len(t.columns[first].key.text)
 	for _, i := range t.computed {
 		if !r.cells[i].isEmpty() {
 			continue
@@ -27,7 +27,7 @@ func (r *Row) complete(dst []byte, modified int64) (_ []byte, err error) {
 	}
 	end := len(dst)
 	for i := first; i < len(t.columns); i++ {
-		dst = append(append(dst, t.columns[i].key...), r.cells[i].in(dst)...)
+		dst = append(t.columns[i].key.appendTo(dst), r.cells[i].in(dst)...)
 	}
 	return append(append(dst[:start], dst[end:]...), '}'), nil
 }

@@ -111,12 +111,12 @@ func (r *Row) Append(dst []byte, origin *Origin) ([]byte, error) {
 	for i := range columns {
 		c := &columns[i]
 		f := r.fieldOf(c)
-		dst = append(dst, c.key...)
+		dst = c.key.appendTo(dst)
 		from, ok := len(dst), true
-		switch isText := c.kind == nil || c.kind.IsString; {
-		case isText && f.Kind == jsonscan.ASCII: // The commonest cases go without the type's calls.
+		switch {
+		case c.isText && f.Kind == jsonscan.ASCII: // The commonest cases go without the type's calls.
 			dst = append(append(append(dst, '"'), f.Text...), '"')
-		case isText && f.Kind == value.Text:
+		case c.isText && f.Kind == value.Text:
 			dst = jsonscan.AppendString(dst, f.Text)
 		case c.kind == nil && f.Kind == jsonscan.Number:
 			dst = append(dst, f.Text...)

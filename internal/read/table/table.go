@@ -29,8 +29,8 @@ type Column struct {
 
 type column struct {
 	Column
-	// key is the JSON before the value: `{"name":` or `,"name":`.
-	key           []byte
+	key           key
+	isText        bool
 	kind          *value.Type // nil if the column is virtual and has no type
 	withoutLayout *value.Type // nil unless kind has one
 	virtual       int
@@ -95,9 +95,10 @@ func Compile(o *Options) (*Table, error) {
 		if c.virtual != notVirtual {
 			t.virtuals |= 1 << min(c.virtual, virtualGroups)
 		}
+		c.isText = c.kind == nil || c.kind.IsString
 		t.columns = append(t.columns, c)
 	}
-	t.columns[0].key[0] = '{'
+	t.columns[0].key = newKey('{', t.columns[0].Name)
 	t.orderExpressions()
 	t.inPlace = !slices.ContainsFunc(t.computed, func(i int) bool {
 		c := &t.columns[i]
@@ -107,7 +108,7 @@ func Compile(o *Options) (*Table, error) {
 }
 
 func compileColumn(spec Column, o *Options) (c column, err error) {
-	c = column{Column: spec, input: -1, key: append(jsonscan.AppendString([]byte(","), []byte(spec.Name)), ':')}
+	c = column{Column: spec, input: -1, key: newKey(',', spec.Name)}
 	virtuals := slices.Concat(VirtualNames, o.Path.Names())
 	c.virtual = slices.Index(virtuals, spec.Field)
 	if spec.Type == "" { // With a type, a column named _offset takes a field of that name.
@@ -300,7 +301,7 @@ func (t *Table) Unfillable(fieldOf []int) (names []string) {
 func (t *Table) Overhead() (n int) {
 	const longestValue = 40 // of a type's zero, or roughly of a virtual column
 	for i := range t.columns {
-		n += len(t.columns[i].key) + max(len(t.columns[i].fallback), longestValue)
+		n += len(t.columns[i].key.text) + max(len(t.columns[i].fallback), longestValue)
 	}
 	return n
 }
