@@ -92,9 +92,14 @@ func (r *reporter) take(e event.Event) {
 	case level >= slog.LevelInfo:
 		r.log.Infof("%s", event.Describe(e))
 	default:
-		r.log.Debugf("%s", event.Describe(e))
+		r.log.Debugf("%s", unworded{e})
 	}
 }
+
+// unworded is put into words only if its level is logged. Every file has a few debug events.
+type unworded struct{ event.Event }
+
+func (u unworded) String() string { return event.Describe(u.Event) }
 
 func (r *reporter) count(e event.Event) {
 	switch e := e.(type) {

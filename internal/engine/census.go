@@ -7,11 +7,12 @@ import (
 	"github.com/connectfilelog/connect-filelog/internal/event"
 )
 
-// A census goes through every file. So the pause after it is censusShare times
-// as long as it took, and at least censusEvery.
+// A census goes through every file, at about 2 µs each, so the pause after it
+// grows with their number. It is longer while nothing is read or acknowledged.
 const (
-	censusEvery = time.Second
-	censusShare = 500
+	shortestCensusPause = time.Second
+	busyPausePerFile    = 500 * time.Microsecond
+	idlePausePerFile    = 4 * time.Millisecond
 )
 
 // Census is the figures that are not kept up as files change.
@@ -24,18 +25,27 @@ type Census struct {
 
 type census struct {
 	// These are under the Engine's lock.
-	latest Census
-	next   time.Time
-	asked  bool
+	latest  Census
+	takenAt time.Time
+	stats   Stats // as of takenAt
+	asked   bool
 
-	// states belongs to the loop. It is by file id, or without one by path.
+	// states belongs to the loop. It has all but CaughtUp, by file id, or without one by path.
 	states map[string]State
+}
+
+func (c *census) isDue(now time.Time, stats Stats) bool {
+	perFile := busyPausePerFile
+	if stats == c.stats {
+		perFile = idlePausePerFile
+	}
+	return !c.asked && now.Sub(c.takenAt) >= max(shortestCensusPause, perFile*time.Duration(stats.Files))
 }
 
 // Census returns the latest census, and has the loop take another if that is due.
 func (e *Engine) Census() Census {
 	e.mu.Lock()
-	latest, isDue := e.census.latest, !e.census.asked && !time.Now().Before(e.census.next)
+	latest, isDue := e.census.latest, e.census.isDue(time.Now(), e.stats)
 	e.census.asked = e.census.asked || isDue
 	e.mu.Unlock()
 	if isDue {
@@ -46,11 +56,13 @@ func (e *Engine) Census() Census {
 
 // takeCensus also reports each state that has changed since the last one.
 func (e *Engine) takeCensus() {
-	began := time.Now()
-	c, states := Census{InState: map[State]int64{}, HeldBytes: e.finder.HeldBytes()}, make(map[string]State, len(e.census.states))
+	c := Census{InState: map[State]int64{}, HeldBytes: e.finder.HeldBytes()}
+	states := map[string]State{}
 	for _, file := range e.describeFiles() {
 		key := cmp.Or(file.FileID, file.Path)
-		states[key] = file.State
+		if file.State != CaughtUp {
+			states[key] = file.State
+		}
 		c.InState[file.State]++
 		if file.State != cmp.Or(e.census.states[key], CaughtUp) {
 			e.report(event.Changed{Path: file.Path, FileID: file.FileID, What: "state", To: string(file.State)})
@@ -60,5 +72,5 @@ func (e *Engine) takeCensus() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.census.latest, e.census.asked = c, false
-	e.census.next = time.Now().Add(max(censusEvery, censusShare*time.Since(began)))
+	e.census.takenAt, e.census.stats = time.Now(), e.stats
 }

@@ -192,7 +192,7 @@ func (s *Set) Match(path string) bool {
 }
 
 func (s *Set) excluded(path string) bool {
-	return s.excludeNames.follow(filepath.Base(path)).match() || s.excludePaths.follow(path).match()
+	return len(s.excludes) > 0 && (s.excludeNames.follow(filepath.Base(path)).match() || s.excludePaths.follow(path).match())
 }
 
 // Excludes returns globs that leave out the same names in any working directory.
