@@ -61,7 +61,7 @@ type World struct {
 	Go func(call func())
 }
 
-// The defaults that docs/performance.md gives the measurements for.
+// docs/performance.md gives the reasons for these defaults.
 const (
 	defaultBlockRecords  = 8192
 	defaultBatchRecords  = 1024
