@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -104,7 +105,7 @@ func (p *process) until(what string, condition func() bool) {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); !condition(); time.Sleep(5 * time.Millisecond) {
 		if log := p.log(); time.Now().After(deadline) {
-			p.t.Fatalf("no %s:\n%s", what, log[:min(len(log), 4000)])
+			p.t.Fatalf("no %s:\n%s", what, log[max(0, len(log)-4000):])
 		}
 	}
 }
@@ -202,11 +203,24 @@ func (s *site) config(glob, settings string) string {
 		s.path("logs/"+glob), s.path("state"), settings))
 }
 
+// A server binds its port some time after the test has picked it, and SeaweedFS
+// takes seconds. A port that the kernel picks may go to another listener or
+// connection in between, so these lie below the kernel's range and are given in turn.
+const firstPort, portCount = 20000, 12000
+
+var portsGiven atomic.Int64
+
 func freeAddress(t *testing.T) string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer l.Close()
-	return l.Addr().String()
+	start := int64(os.Getpid()) * 1009 // Test runs on one machine begin far apart.
+	for range portCount {
+		address := fmt.Sprint("127.0.0.1:", firstPort+(start+portsGiven.Add(1))%portCount)
+		if l, err := net.Listen("tcp", address); err == nil {
+			require.NoError(t, l.Close())
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // eventually gives a text some seconds to appear, for an action that may have
