@@ -104,10 +104,15 @@ func (p *process) log() string {
 func (p *process) until(what string, condition func() bool) {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); !condition(); time.Sleep(5 * time.Millisecond) {
-		if log := p.log(); time.Now().After(deadline) {
-			p.t.Fatalf("no %s:\n%s", what, log[max(0, len(log)-4000):])
+		if time.Now().After(deadline) {
+			p.t.Fatalf("no %s:\n%s\n%s", what, lastWords(p.stderr.String()), lastWords(p.stdout.String()))
 		}
 	}
+}
+
+// lastWords keeps the end of a stream, where a program that gave up says why.
+func lastWords(stream string) string {
+	return stream[max(0, len(stream)-4000):]
 }
 
 func (p *process) says(text string) *process {
